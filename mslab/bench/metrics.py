@@ -1,0 +1,99 @@
+"""Scores against ground truth, pooled over frames in constant memory.
+
+Ground truth is an integer image: 1 moving, 0 still, -1 not scored.
+"""
+
+from dataclasses import dataclass, field
+
+import cv2
+import numpy as np
+
+from mslab.equations import Array, equation
+from mslab.frames import resize
+
+LEVELS = 65536  # a map is scored as it is saved, in 16 bits
+EER_SIZE = (128, 128)  # the size at which the SC paper works
+
+
+@equation("MODSM", 34)
+def f1_score(precision: float, recall: float) -> float:
+    r"""The harmonic mean, which is high only if false and missed alarms are both rare.
+
+    .. math:: F_1 = 2\,\frac{\text{precision}\cdot\text{recall}}{\text{precision}+\text{recall}}
+    """
+    return 2 * precision * recall / (precision + recall) if precision + recall else 0.0
+
+
+def resize_labels(labels: Array, size: tuple[int, ...]) -> Array:
+    """Resize a mask or ground truth without mixing its labels."""
+    shape = (size[1], size[0])
+    return cv2.resize(labels.astype(np.int8), shape, interpolation=cv2.INTER_NEAREST_EXACT)
+
+
+@dataclass
+class Counts:
+    """Hits, false alarms, misses and correct rejections. A ratio with nothing to count is 0."""
+
+    tp: int = 0
+    fp: int = 0
+    fn: int = 0
+    tn: int = 0
+
+    def add(self, mask: Array, truth: Array) -> None:
+        """Count one frame, at the size of its ground truth."""
+        found = resize_labels(mask != 0, truth.shape) != 0
+        moving, still = truth == 1, truth == 0
+        hits, alarms = int(np.count_nonzero(found & moving)), int(np.count_nonzero(found & still))
+        self.tp += hits
+        self.fp += alarms
+        self.fn += int(np.count_nonzero(moving)) - hits
+        self.tn += int(np.count_nonzero(still)) - alarms
+
+    @property
+    def precision(self) -> float:
+        return self.tp / max(self.tp + self.fp, 1)
+
+    @property
+    def recall(self) -> float:
+        return self.tp / max(self.tp + self.fn, 1)
+
+    @property
+    def false_positive_rate(self) -> float:
+        return self.fp / max(self.fp + self.tn, 1)
+
+    @property
+    def f1(self) -> float:
+        return f1_score(self.precision, self.recall)
+
+
+@dataclass
+class Roc:
+    """Histograms of a map's values on still and on moving pixels, and the curves they give."""
+
+    still: Array = field(default_factory=lambda: np.zeros(LEVELS, np.int64))
+    moving: Array = field(default_factory=lambda: np.zeros(LEVELS, np.int64))
+
+    def add(self, score: Array, truth: Array) -> None:
+        """Count one map with values in [0, 1], at 128x128."""
+        score = resize(score.astype(np.float32), EER_SIZE).clip(0, 1)
+        level, truth = np.rint(score * (LEVELS - 1)).astype(int), resize_labels(truth, EER_SIZE)
+        self.still += np.bincount(level[truth == 0], minlength=LEVELS)
+        self.moving += np.bincount(level[truth == 1], minlength=LEVELS)
+
+    def curve(self) -> tuple[Array, Array]:
+        """False and true positive rates as the threshold falls, from (0, 0) to (1, 1)."""
+        used = self.still + self.moving > 0
+        fp, tp = (np.r_[0, np.cumsum(n[used][::-1])] for n in (self.still, self.moving))
+        return fp / max(fp[-1], 1), tp / max(tp[-1], 1)
+
+    @property
+    def eer(self) -> float:
+        """The error rate where false and missed alarms are equally likely; NaN without both."""
+        if not (self.still.any() and self.moving.any()):
+            return float("nan")
+        return equal_error_rate(*self.curve())
+
+
+def equal_error_rate(fpr: Array, tpr: Array) -> float:
+    """Where a rising ROC curve crosses the line fpr = 1 - tpr."""
+    return float(np.interp(1.0, fpr + tpr, fpr))

@@ -1,0 +1,1 @@
+"""What the lessons stand on: widgets, plots, exercise checks, and the editions."""

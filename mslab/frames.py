@@ -1,0 +1,89 @@
+"""What counts as a frame, and how frames are brought to a working size and back."""
+
+from collections.abc import Iterable, Iterator
+
+import cv2
+import numpy as np
+
+from mslab.equations import Array
+from mslab.errors import InputError
+
+MIN_SIDE, MAX_PIXELS = 8, 8192 * 4320  # up to 8K
+
+
+def check_size(height: int, width: int, name: str) -> None:
+    """Refuse a frame outside the stated limits."""
+    if min(height, width) < MIN_SIDE or height * width > MAX_PIXELS:
+        raise InputError(
+            f"{name} is {width}x{height}: resize it to at least {MIN_SIDE} pixels a side "
+            f"and at most {MAX_PIXELS:,} pixels (8K) in all"
+        )
+
+
+def checked(frames: Iterable[Array]) -> Iterator[Array]:
+    """Pass on frames of one size: (H, W) or RGB (H, W, 3), as uint8 or as floats in [0, 1]."""
+    size = None
+    for index, frame in enumerate(frames):
+        frame, name = np.asarray(frame), f"frame {index}"
+        if frame.ndim == 3 and frame.shape[2] == 1:
+            frame = frame[..., 0]
+        if frame.ndim < 2 or frame.shape[2:] not in ((), (3,)):
+            raise InputError(f"{name} has shape {frame.shape}: pass frames of (H, W) or (H, W, 3)")
+        check_size(frame.shape[0], frame.shape[1], name)
+        size = size or frame.shape[:2]
+        if frame.shape[:2] != size:
+            raise InputError(f"{name} is {frame.shape[:2]}, not {size}: give all frames one size")
+        if frame.dtype != np.uint8:
+            _check_range(frame, name)
+        yield frame
+    if size is None:
+        raise InputError("there are no frames: check the input and the range of frames")
+
+
+def _check_range(frame: Array, name: str) -> None:
+    if frame.dtype.kind != "f":
+        raise InputError(f"{name} is {frame.dtype}: pass uint8, or divide it to floats in [0, 1]")
+    low, high = frame.min(), frame.max()
+    if not (np.isfinite(low) and np.isfinite(high)):
+        raise InputError(f"{name} holds NaN or infinity: fill those pixels in")
+    if low < -1e-3 or high > 1 + 1e-3:
+        raise InputError(
+            f"{name} holds floats from {low:g} to {high:g}: scale or clip them to [0, 1] "
+            "(divide 8-bit values by 255)"
+        )
+
+
+def to_float(frame: Array) -> Array:
+    """The frame as float32 in [0, 1]."""
+    return frame.astype(np.float32) / np.float32(255 if frame.dtype == np.uint8 else 1)
+
+
+def to_uint8(frame: Array) -> Array:
+    """The frame as 8-bit."""
+    return frame if frame.dtype == np.uint8 else np.rint(255 * frame.clip(0, 1)).astype(np.uint8)
+
+
+def to_rgb(frame: Array) -> Array:
+    """The frame with three channels."""
+    return frame if frame.ndim == 3 else np.dstack([frame] * 3)
+
+
+def to_grey(frame: Array) -> Array:
+    """The frame's luma, as float32 in [0, 1]."""
+    frame = to_float(frame)
+    return frame if frame.ndim == 2 else cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY)
+
+
+def working_size(size: tuple[int, ...], pixels: int) -> tuple[int, int]:
+    """The (height, width) of the same aspect with about ``pixels`` pixels; never larger."""
+    scale = min(1.0, (pixels / (size[0] * size[1])) ** 0.5)
+    return max(MIN_SIDE, round(size[0] * scale)), max(MIN_SIDE, round(size[1] * scale))
+
+
+def resize(image: Array, size: tuple[int, ...]) -> Array:
+    """Resize to (height, width): average where it shrinks, interpolate where it grows."""
+    if image.shape[:2] == size[:2]:
+        return image
+    shrinks = size[0] <= image.shape[0] and size[1] <= image.shape[1]
+    how = cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR
+    return cv2.resize(image, (size[1], size[0]), interpolation=how)

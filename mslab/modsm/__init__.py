@@ -1,0 +1,1 @@
+"""The MODSM paper: objective (4), its solvers, and Algorithm 1."""

@@ -1,0 +1,1 @@
+"""The SC paper: dynamic textures, controllability, and maps of salient motion."""

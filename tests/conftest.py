@@ -1,0 +1,33 @@
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import settings
+from threadpoolctl import threadpool_limits
+
+settings.register_profile("seeded", derandomize=True, max_examples=25, deadline=None, database=None)
+settings.load_profile("seeded")
+threadpool_limits(1)  # the arrays are small: more threads only wait for each other
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of real video."""
+    if not os.environ.get("MSLAB_DATA"):
+        pytest.skip("set MSLAB_DATA to a folder of benchmark video (docs/data.md)")
+    return Path(os.environ["MSLAB_DATA"])
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """With MSLAB_NO_SKIPS set, as in CI, a test that cannot run has failed."""
+    report = yield
+    if report.skipped and os.environ.get("MSLAB_NO_SKIPS"):
+        report.outcome, report.longrepr = "failed", f"skipped: {report.longrepr}"
+    return report
