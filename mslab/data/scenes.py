@@ -158,7 +158,8 @@ def make_scene(
     h, w = size
     check_size(h, w, "the scene")
     length = LENGTHS.get(name, 180) if length is None else length
-    if not 1 <= length <= (most := MAX_BYTES // (7 * h * w)):
+    most = MAX_BYTES // (7 * h * w)
+    if not 1 <= length <= most:
         raise InputError(f"a scene cannot have {length} frames of {w}x{h}: ask for 1 to {most}")
     if seed < 0 or not 0 <= noise <= 1:
         raise InputError(f"seed is {seed} and noise {noise}: use seed >= 0 and noise in [0, 1]")
