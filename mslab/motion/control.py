@@ -1,0 +1,74 @@
+"""Controllability: where the input can steer the state, how easily, and the output y_c."""
+
+import numpy as np
+import scipy.linalg
+
+from mslab.equations import Array, equation
+from mslab.motion.texture import DynamicTexture, reconstruct
+
+
+def controllability_matrix(A: Array, B: Array) -> Array:
+    """[B, AB, ..., A^(n-1) B]: its columns are where one push ends up after 0 to n - 1 steps."""
+    blocks = [B]
+    for _ in range(len(A) - 1):
+        blocks.append(A @ blocks[-1])
+    return np.hstack(blocks)
+
+
+def controllable_subspace(A: Array, B: Array) -> Array:
+    """An orthonormal basis (n, rank) of the states that the input can reach from 0."""
+    if not np.any(B):
+        return np.zeros((len(A), 0))
+    return scipy.linalg.orth(controllability_matrix(A, B))
+
+
+def controllability_rank(A: Array, B: Array) -> int:
+    """The rank of the controllability matrix: n if the input can reach every state."""
+    return controllable_subspace(A, B).shape[1]
+
+
+@equation("SC", 2)
+def tarokh_measure(A: Array, B: Array) -> tuple[Array, Array]:
+    r"""The eigenvalues of A, and how strongly the input reaches the mode of each.
+
+    .. math:: m_{ci} = |\delta_i|\,[f_i^* BB^T f_i]^{1/2}, \qquad
+        \delta_i = \prod_{j \ne i} (\lambda_i - \lambda_j)
+
+    Erratum: The left eigenvector f has no scale in the print. With a unit right eigenvector e and
+    f*e = 1, the measure is the norm of adj(lambda I - A) B, and the adjugate is the product of
+    (A - lambda_j I) over j != i. That form is computed: it stays defined if eigenvalues repeat.
+    """
+    eigenvalues, measure = np.linalg.eigvals(A), np.zeros(len(A))
+    for i in range(len(A)):
+        reached = B  # each factor removes one other mode, which leaves delta e f* B
+        for other in np.delete(eigenvalues, i):
+            reached = A @ reached - other * reached
+        measure[i] = np.linalg.norm(reached)
+    return eigenvalues, measure
+
+
+@equation("SC", 2)
+def state_controllability(A: Array, B: Array, x: Array) -> Array:
+    r"""n_c (n,): from 0 to 1, how much of each state's spread in x (n, tau) the input supplies.
+
+    .. math:: n_c = \min\Big(1, \frac{1}{n\,\operatorname{std}(x)} \sum_i |f_i^T B|\Big)
+
+    Erratum: The printed sum of f^T B is complex, changes with each eigenvector's phase and has
+    the units of x. Here f has unit length, and magnitudes are averaged and made relative.
+    """
+    if not B.any():
+        return np.zeros(len(A))
+    f = np.linalg.eig(A.T).eigenvectors
+    return np.minimum(1, np.abs(f.T @ B).mean(axis=0) / x.std(axis=1))
+
+
+@equation("SC", 1)
+def controlled_output(texture: DynamicTexture, n_c: Array, t: int = -1) -> Array:
+    r"""Frame t with each state scaled by its controllability: an estimate of the background.
+
+    .. math:: x_c(t) = n_c * x(t), \qquad y_c(t) = \bar y + Cx_c(t)
+
+    Erratum: At the paper's setting B = 0, so n_c = 0 and y_c is the mean of the frames.
+    """
+    x_c = n_c * texture.x[:, t]
+    return reconstruct(texture, x_c)

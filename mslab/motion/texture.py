@@ -1,0 +1,95 @@
+"""The dynamic texture (1): a video as the output of a small linear system driven by noise."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mslab.equations import Array, equation
+from mslab.errors import InputError
+
+NEGLIGIBLE = 1e-6  # a relative size that is only rounding, even in float32 frames
+
+
+@dataclass(frozen=True, eq=False)
+class DynamicTexture:
+    """A system of n states, fitted to tau frames of m pixels."""
+
+    A: Array  # (n, n): how the state evolves
+    B: Array  # (n, n): how noise drives it, the symmetric root of Q
+    C: Array  # (m, n): the look of each state, in orthonormal columns
+    R: Array  # one frame: the diagonal of the output noise's covariance
+    x: Array  # (n, tau): the states of the fitted frames
+    mean: Array  # one frame
+
+    @property
+    def Q(self) -> Array:
+        """The covariance of the noise that drives the state."""
+        return self.B @ self.B.T
+
+    @property
+    def degenerate(self) -> bool:
+        """Whether A explains every transition, which leaves no input to control anything."""
+        return not self.B.any()
+
+
+@equation("SC", 1)
+def identify(frames: Array, states: int) -> DynamicTexture:
+    r"""Fit (1) to frames (tau, ...): PCA gives C and x, least squares A, and what is left Q.
+
+    .. math:: x(t+1) = Ax(t) + Bu(t), \qquad y(t) = \bar y + Cx(t) + v(t)
+
+    Erratum: The mean is missing from the print, and B and D are never given. Here D = I, u has
+    unit covariance and B is the symmetric root of Q. With 10 states for 11 frames, the paper's
+    setting, A fits all 10 transitions and B is exactly 0.
+    """
+    frames = np.array(frames, dtype=float)
+    if states < 1 or frames.ndim < 2 or not frames.size or not np.isfinite(frames).all():
+        raise InputError("cannot fit a texture: pass finite frames (tau, ...) and at least 1 state")
+    Y = frames.reshape(len(frames), -1)
+    floor = NEGLIGIBLE**2 * np.vdot(Y, Y)
+    mean = Y.mean(axis=0)
+    Y -= mean
+    # The SVD of Y through its small Gram matrix. Frames that span fewer directions (a still or
+    # short clip) get fewer states: the others would be made of rounding errors.
+    energy, V = np.linalg.eigh(Y @ Y.T)
+    keep = np.flatnonzero(energy > floor)[::-1][:states]
+    x = (V[:, keep] * np.sqrt(energy[keep])).T
+    C = ((x / energy[keep, None]) @ Y).T
+    A = x[:, 1:] @ np.linalg.pinv(x[:, :-1])
+    B = noise_root(x[:, 1:] - A @ x[:, :-1], floor=NEGLIGIBLE * np.linalg.norm(x))
+    R = (np.einsum("tm,tm->m", Y, Y) - np.einsum("mn,mn,n->m", C, C, energy[keep])) / len(Y)
+    shape = frames.shape[1:]
+    return DynamicTexture(A, B, C, R.clip(0).reshape(shape), x, mean.reshape(shape))
+
+
+def noise_root(residual: Array, floor: float | np.floating) -> Array:
+    """The symmetric root of the covariance of residuals (n, count), less what is rounding."""
+    U, sigma, _ = np.linalg.svd(residual, full_matrices=False)
+    return (U * np.where(sigma > floor, sigma, 0)) @ U.T / np.sqrt(max(residual.shape[1], 1))
+
+
+@equation("SC", 1)
+def reconstruct(texture: DynamicTexture, x: Array) -> Array:
+    r"""The frame that a state (n,) shows, or the frames (count, ...) of states (n, count).
+
+    .. math:: y = \bar y + Cx
+    """
+    return texture.mean + (x.T @ texture.C.T).reshape(x.shape[1:] + texture.mean.shape)
+
+
+def stabilise(A: Array, radius: float = 0.99) -> Array:
+    """Scale A so that no mode grows: least squares on a few frames often leaves one that does."""
+    return A * radius / np.abs(np.linalg.eigvals(A)).max(initial=radius)
+
+
+@equation("SC", 1)
+def synthesise(texture: DynamicTexture, count: int, seed: int = 0) -> Array:
+    r"""Run the stabilised system on from its last state, giving new frames (count, ...).
+
+    .. math:: x(t+1) = Ax(t) + Bu(t), \qquad u(t) \sim \mathcal N(0, I)
+    """
+    A, rng = stabilise(texture.A), np.random.default_rng(seed)
+    x = [texture.x[:, -1]]
+    for u in rng.standard_normal((count, len(A))):
+        x.append(A @ x[-1] + texture.B @ u)
+    return reconstruct(texture, np.transpose(x)[:, 1:])
