@@ -1,0 +1,5 @@
+"""The method that runs when none is named."""
+
+from mslab.modsm.paper import MODSM
+
+DEFAULT = MODSM

@@ -1,0 +1,118 @@
+"""Algorithm 1: frames stream in, and masks stream out."""
+
+import inspect
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from itertools import chain, islice
+from typing import Any
+
+import numpy as np
+
+from mslab.equations import Array
+from mslab.errors import InputError
+from mslab.frames import checked, resize, to_float, to_rgb, working_size
+from mslab.modsm.default import DEFAULT
+from mslab.modsm.frame import Frame, Observation
+from mslab.modsm.method import Method
+from mslab.modsm.objective import Problem, Solution, foreground
+from mslab.modsm.terms import checked_output, name_of
+
+
+@dataclass(frozen=True)
+class Result:
+    """One frame's answer, with all that led to it. Only the mask has the input's size."""
+
+    frame: Frame
+    problem: Problem
+    solution: Solution
+    size: tuple[int, ...]
+    t: float
+
+    @cached_property
+    def mask(self) -> Array:
+        """True on moving objects. b is enlarged before the threshold, so outlines stay smooth."""
+        return foreground(resize(self.b, self.size), self.t)
+
+    @property
+    def index(self) -> int:
+        return self.frame.index
+
+    @property
+    def b(self) -> Array:
+        return self.solution.b
+
+    @property
+    def image(self) -> Array:
+        return self.frame.image
+
+    @property
+    def saliency(self) -> Array:
+        return self.frame.saliency
+
+    @property
+    def background(self) -> Array:
+        """The model's picture of the empty scene: RGB, or grey for a grey method."""
+        planes = self.frame.background.clip(0, 1)
+        return planes[0] if len(planes) == 1 else planes.transpose(1, 2, 0)
+
+
+@dataclass(frozen=True)
+class Detector:
+    """Runs a method. Each run starts afresh, and holds only its training frames."""
+
+    method: Method = DEFAULT
+
+    def run(self, frames: Iterable[Array]) -> Iterator[Result]:
+        """Yield one result for every frame, the training frames too."""
+        method = self.method
+        memory: dict[Any, Any] = {}
+        stream = ((f.shape[:2], self._observe(f, memory)) for f in checked(frames))
+        training, stream = _look_ahead(stream, method.training)
+        model = method.start([seen for _, seen in training], method)
+        b = np.ones(model.mean.shape[1:], np.float32)
+        del training
+        for index, (size, seen) in enumerate(stream):
+            frame = Frame(index, seen, model, b, memory)
+            frame = replace(frame, v=method.v_step(frame))  # line 6
+            problem = method.problem(frame)  # (4), with the saliency map of line 5
+            solution = method.solver(problem)  # lines 7 to 13
+            b = checked_output(solution.b, frame.shape, "the solver")
+            for update in method.updates:  # line 14
+                model = update(frame.given(model), b, method)
+            yield Result(frame, problem, solution, size, method.t)  # line 15
+
+    def _observe(self, frame: Array, memory: dict[Any, Any]) -> Observation:
+        method = self.method
+        image = to_rgb(to_float(resize(frame, working_size(frame.shape, method.pixels))))
+        remembers = "memory" in inspect.signature(method.saliency).parameters
+
+        @cache
+        def saliency() -> Array:
+            who = f"the saliency source {name_of(method.saliency)!r}"
+            s = method.saliency(image, memory=memory) if remembers else method.saliency(image)
+            s = checked_output(s, image.shape[:2], who)
+            if s.min() < -1e-3 or s.max() > 1 + 1e-3:
+                raise InputError(f"{who} ranges from {s.min():g} to {s.max():g}: scale to [0, 1]")
+            return s.astype(np.float32)
+
+        if remembers:
+            saliency()  # it must see every frame, in order
+        return Observation(image, method.planes(image), saliency)
+
+
+def _look_ahead(stream: Iterator[Any], count: int) -> tuple[list[Any], Iterator[Any]]:
+    """The first items, and the whole stream again. A read error waits for its turn."""
+    first: list[Any] = []
+    try:
+        first.extend(islice(stream, count))
+    except InputError as error:
+        if not first:
+            raise
+        stream = _raising(error)
+    return first, chain(iter(first), stream)
+
+
+def _raising(error: Exception) -> Iterator[Any]:
+    raise error
+    yield

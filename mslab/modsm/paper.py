@@ -1,0 +1,105 @@
+"""The paper's own method and its ablations, assembled from the equations."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from mslab import frames
+from mslab.equations import Array, equation
+from mslab.modsm import grassmann, parameters
+from mslab.modsm.admm import ADMM
+from mslab.modsm.frame import Frame, Model, Observation
+from mslab.modsm.method import Method
+from mslab.modsm.objective import reconstruction_cost, saliency_cost
+from mslab.modsm.terms import PixelCost, Term, TotalVariation
+from mslab.saliency import rbd
+
+
+def colour(image: Array) -> Array:
+    """Red, green and blue planes."""
+    return np.ascontiguousarray(image.transpose(2, 0, 1))
+
+
+def grey(image: Array) -> Array:
+    """One plane of luma."""
+    return frames.to_grey(image)[None]
+
+
+def svd_start(training: Sequence[Observation], method: Method) -> Model:
+    """Lines 2 and 3: U from the SVD of the training frames, and the weights from Table III.
+
+    Erratum: the paper never mentions centring. The training mean is subtracted here.
+    """
+    planes = np.stack([seen.o for seen in training])
+    mean = planes.mean(axis=0)
+    O = (planes - mean).reshape(len(planes), -1).T
+    U = np.asfortranarray(np.linalg.svd(O, full_matrices=False)[0][:, : method.rank])
+    sigma2 = max(parameters.noise_variance(U, O), parameters.ROUNDING_VARIANCE / 2)
+    beta = method.beta_scale * parameters.beta_rule(float(planes[0].var()), sigma2, len(planes))
+    S = np.stack([seen.saliency() for seen in training])
+    s_m, s_M = parameters.salient_share(S), parameters.mean_saliency(S)
+    return Model(mean, U, sigma2, beta, parameters.alpha_rule(s_m, s_M, sigma2, beta))
+
+
+def projection(frame: Frame) -> Array:
+    """Line 6, the v-step."""
+    return grassmann.coefficients(frame.model.U, frame.centred)
+
+
+def squared_error(frame: Frame) -> Array:
+    return reconstruction_cost(frame.residual)
+
+
+def U_step(frame: Frame, b: Array, method: Method) -> Model:
+    """Line 14: one step along the geodesic, driven by the pixels that b calls background."""
+    U, v = frame.model.U, frame.v
+    r = grassmann.weighted_residual(U, v, frame.centred, np.tile(b.ravel(), len(frame.o)))
+    p = grassmann.project_out(U, r)
+    angle = grassmann.step_angle(v, p, method.eta)
+    return replace(frame.model, U=grassmann.geodesic_step(U, v, p, angle))
+
+
+def sparsity(frame: Frame) -> Array:
+    """Every foreground pixel costs beta."""
+    return np.ones_like(frame.previous_b)
+
+
+def saliency(frame: Frame) -> Array:
+    """The saliency cost at Table III's alpha, in units of beta."""
+    return saliency_cost(frame.saliency, frame.model.alpha / frame.beta)
+
+
+SPARSITY = PixelCost(sparsity, on_foreground=True)
+SALIENCY = PixelCost(saliency)
+CONNECTIVITY = TotalVariation(parameters.LAMBDA_PER_BETA)
+
+
+@equation("MODSM", 26, 27, 28, 29)
+def paper_method(name: str, *terms: Term) -> Method:
+    r"""The four methods of Table I differ only in what they add to BAL's two terms.
+
+    .. math:: L_b = \sum_i \tfrac12 b_i (U_i v - o_i)^2 + \beta(1 - b_i),\quad
+        L_c = L_b + \lambda\|Db\|_1,\quad L_s = L_b - \alpha\sum_i b_i(1 - s_i),\quad
+        L = L_s + \lambda\|Db\|_1
+    """
+    return Method(
+        name,
+        loss=squared_error,
+        terms=(SPARSITY, *terms),
+        solver=ADMM(),
+        saliency=rbd,
+        planes=colour,
+        start=svd_start,
+        v_step=projection,
+        updates=(U_step,),
+        rank=parameters.RANK,
+        training=parameters.TRAINING_FRAMES,
+        eta=parameters.ETA,
+    )
+
+
+BAL = paper_method("BAL")
+ACO = paper_method("ACO", CONNECTIVITY)
+ASMO = paper_method("ASMO", SALIENCY)
+MODSM = paper_method("MODSM", SALIENCY, CONNECTIVITY)

@@ -1,0 +1,62 @@
+"""Table III: the weights of (4), set from the training frames by (30)-(33)."""
+
+import numpy as np
+
+from mslab.equations import Array, equation
+
+RANK, TRAINING_FRAMES = 5, 50  # the paper calls both m
+LAMBDA_PER_BETA = 5.0
+ETA = 5e-3
+ROUNDING_VARIANCE = 1 / (12 * 255**2)  # what 8-bit pixels have with no other noise
+
+
+@equation("MODSM", 30)
+def noise_variance(U: Array, O: Array) -> float:
+    r"""How badly the subspace fits the training frames, the columns of ``O``.
+
+    .. math:: \hat\sigma^2 = \frac{1}{2N|\Omega|}\sum_{o\in\Omega}\|Uv - o\|^2
+
+    Erratum: the print does not divide by N, but beta is weighed against one pixel's error.
+    """
+    return float(np.square(U @ (U.T @ O) - O).mean(dtype=float) / 2)
+
+
+@equation("MODSM", 32)
+def mean_saliency(S: Array) -> float:
+    r"""The mean of the training frames' saliency maps ``S``.
+
+    .. math:: s_M = \frac{1}{N|\Omega|}\sum_S\sum_i s_i
+    """
+    return float(S.mean(dtype=float))
+
+
+@equation("MODSM", 31, 33)
+def salient_share(S: Array) -> float:
+    r"""The share of training pixels that are more salient than the mean.
+
+    .. math:: s_m = \frac{1}{N|\Omega|}\sum_S\sum_i I(s_i - s_M),\qquad
+        I(x) = \begin{cases} 1 & x > 0 \\ 0 & x \le 0 \end{cases}
+    """
+    return float((S > mean_saliency(S)).mean())
+
+
+def beta_rule(first_variance: float, sigma2: float, frames: int) -> float:
+    r"""Start from the first frame's variance; once a training frame, halve it down to a floor.
+
+    .. math:: \beta \leftarrow \max(\beta/2,\ 4.5\hat\sigma^2)
+    """
+    return max(first_variance * 0.5**frames, 4.5 * sigma2)
+
+
+def alpha_rule(s_m: float, s_M: float, sigma2: float, beta: float) -> float:
+    r"""The weight of the saliency term.
+
+    .. math:: \alpha = \min\left(\left\lfloor\frac{s_m}{s_m - s_M}\right\rfloor
+        \hat\sigma s_m,\ 6.5\beta\right)
+
+    Erratum: this entry of Table III was not legible, so the formula is a guess from the text
+    around it. Where s_m <= s_M it takes the cap.
+    """
+    if s_m <= s_M:
+        return 6.5 * beta
+    return min(s_m // (s_m - s_M) * sigma2**0.5 * s_m, 6.5 * beta)
