@@ -1,0 +1,69 @@
+"""Worked terms for (4), written as anyone could write them in a notebook.
+
+Add one with ``method.with_term(TEMPORAL_CONSISTENCY)``. The two total variations stand in for
+the paper's, so start from ``method.without("connectivity")``. The loss is set with
+``method.replace(loss=huber)``. Weights are in units of beta.
+"""
+
+import numpy as np
+
+from mslab import D, Penalty, PixelCost, TotalVariation
+from mslab.equations import Array
+from mslab.modsm.frame import Frame
+
+TINY = 1e-12  # keeps 0 / 0 out of a division
+
+
+def stays_put(frame: Frame) -> Array:
+    """It is cheaper to keep the last frame's label. For binary labels this is |b - previous b|."""
+    return 0.5 - frame.previous_b
+
+
+def colour_edges(frame: Frame) -> Array:
+    """An outline is cheap where the picture has an edge: exp(-step^2 / twice its mean)."""
+    steps = sum(D.forward(plane) ** 2 for plane in frame.o)
+    return np.exp(-steps / (2 * np.mean(steps) + TINY))
+
+
+def shrinkage(length: Array, amount: float | Array) -> Array:
+    """The factor that shortens a vector by ``amount``, but not past zero: (13) for vectors."""
+    return np.maximum(1 - amount / np.maximum(length, TINY), 0)
+
+
+def gradient_length(c: Array, frame: Frame) -> float:
+    """The length of each pixel's gradient, so that no direction of outline is favoured."""
+    return float(np.linalg.norm(c, axis=0).sum())
+
+
+def shrink_gradients(z: Array, step: float, frame: Frame) -> Array:
+    return z * shrinkage(np.linalg.norm(z, axis=0), step)
+
+
+def _groups(b: Array, frame: Frame) -> tuple[Array, Array]:
+    """For each superpixel: the norm of 1 - b, and the square root of its size."""
+    labels = frame.superpixels.ravel()
+    return np.sqrt(np.bincount(labels, (1 - b).ravel() ** 2)), np.sqrt(np.bincount(labels))
+
+
+def group_norm(b: Array, frame: Frame) -> float:
+    """A whole superpixel of foreground costs 1 a pixel, and a stray pixel far more."""
+    norm, root_size = _groups(b, frame)
+    return float(root_size @ norm)
+
+
+def shrink_groups(z: Array, step: float, frame: Frame) -> Array:
+    norm, root_size = _groups(z, frame)
+    return 1 - (1 - z) * shrinkage(norm, step * root_size).astype(z.dtype)[frame.superpixels]
+
+
+def huber(frame: Frame) -> Array:
+    """The squared error up to 2 sqrt(beta), and linear beyond, so that glints count for less."""
+    r = np.sqrt(np.mean(frame.residual**2, axis=0))
+    near = np.minimum(r, 2 * frame.beta**0.5)
+    return near * (r - near / 2)
+
+
+TEMPORAL_CONSISTENCY = PixelCost(stays_put, weight=2, name="temporal consistency")
+EDGE_AWARE_TV = TotalVariation(weight=5, edges=colour_edges, name="edge-aware TV")
+ISOTROPIC_TV = Penalty(gradient_length, shrink_gradients, D, weight=5, name="isotropic TV")
+GROUP_SPARSITY = Penalty(group_norm, shrink_groups, weight=1, name="group sparsity")
