@@ -20,21 +20,29 @@ def check_size(height: int, width: int, name: str) -> None:
         )
 
 
+def check_frame(frame: Array, name: str, size: tuple[int, ...] | None = None) -> Array:
+    """Pass on a frame of this size: (H, W) or RGB (H, W, 3), as uint8 or as floats in [0, 1]."""
+    if frame.ndim == 3 and frame.shape[2] == 1:
+        frame = frame[..., 0]
+    if frame.ndim < 2 or frame.shape[2:] not in ((), (3,)):
+        raise InputError(f"{name} has shape {frame.shape}: pass frames of (H, W) or (H, W, 3)")
+    height, width = frame.shape[:2]
+    check_size(height, width, name)
+    if size and (height, width) != size:
+        raise InputError(
+            f"{name} is {width}x{height}, not {size[1]}x{size[0]}: give all frames one size"
+        )
+    if frame.dtype != np.uint8:
+        _check_range(frame, name)
+    return frame
+
+
 def checked(frames: Iterable[Array]) -> Iterator[Array]:
-    """Pass on frames of one size: (H, W) or RGB (H, W, 3), as uint8 or as floats in [0, 1]."""
+    """Pass on frames of one size, each through ``check_frame``."""
     size = None
     for index, frame in enumerate(frames):
-        frame, name = np.asarray(frame), f"frame {index}"
-        if frame.ndim == 3 and frame.shape[2] == 1:
-            frame = frame[..., 0]
-        if frame.ndim < 2 or frame.shape[2:] not in ((), (3,)):
-            raise InputError(f"{name} has shape {frame.shape}: pass frames of (H, W) or (H, W, 3)")
-        check_size(frame.shape[0], frame.shape[1], name)
-        size = size or frame.shape[:2]
-        if frame.shape[:2] != size:
-            raise InputError(f"{name} is {frame.shape[:2]}, not {size}: give all frames one size")
-        if frame.dtype != np.uint8:
-            _check_range(frame, name)
+        frame = check_frame(np.asarray(frame), f"frame {index}", size)
+        size = frame.shape[:2]
         yield frame
     if size is None:
         raise InputError("there are no frames: check the input and the range of frames")

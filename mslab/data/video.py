@@ -1,0 +1,281 @@
+"""One way to open footage, however it was saved."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mslab.data import images, layouts, movies
+from mslab.data.samples import SAMPLES, fetch_sample
+from mslab.data.scenes import SCENES, Scene, make_scene
+from mslab.equations import Array
+from mslab.errors import InputError
+from mslab.frames import check_frame
+
+FPS = 25.0  # for footage that does not say
+Reader = Callable[[slice], Iterator[tuple[str, Array]]]
+
+
+@dataclass(frozen=True, eq=False)
+class Video:
+    """Frames that are read as they are needed, and their ground truth. See ``open_video``.
+
+    Each pass yields (H, W) or RGB (H, W, 3) frames: uint8, or float32 in [0, 1] from a deeper
+    source. A *position* counts these frames from 0.
+    """
+
+    name: str
+    layout: str  # movie, frames, array, scene, i2r, wallflower, cdnet or ucsd
+    read: Reader = field(repr=False)
+    length: int | None = None  # of a movie, only its header's estimate
+    fps: float = FPS
+    path: Path | None = None
+    aspect: float = field(default=1.0, repr=False)  # a pixel's width over its height
+    labels: layouts.Labels = field(default_factory=dict, repr=False)
+    numbers: Sequence[int] = field(default=range(10**9), repr=False)  # each position's own number
+    part: slice = field(default_factory=lambda: slice(0, None, 1), repr=False)
+    bits: int | None = field(default=None, repr=False)
+
+    def __iter__(self) -> Iterator[Array]:
+        size = None
+        for name, frame in self.read(self.part):
+            if frame.ndim == 3 and frame.shape[2] == 4:
+                frame = frame[..., :3]
+            frame = check_frame(self._scaled(frame, name), name, size)
+            size = frame.shape[:2]
+            yield np.ascontiguousarray(frame, np.uint8 if frame.dtype == np.uint8 else np.float32)
+        if size is None:
+            raise InputError(
+                f"{self.name} has no frames from {self.part.start} on: check the range"
+            )
+
+    def _scaled(self, frame: Array, name: str) -> Array:
+        if not (
+            _is_16_bits(frame) or (self.bits and frame.dtype.kind in "iu" and frame.itemsize > 1)
+        ):
+            return frame
+        if self.bits is None:
+            raise InputError(f"{name} is 16-bit: say how many bits the sensor uses (--bits 12)")
+        if frame.max() >= 2**self.bits:
+            raise InputError(f"{name} reaches {frame.max()}, past {self.bits} bits: raise --bits")
+        return frame.astype(np.float32) / np.float32(2**self.bits - 1)
+
+    @property
+    def labelled(self) -> list[int]:
+        """The positions that are scored."""
+        return sorted(self.labels)
+
+    def truth(self, position: int) -> Array:
+        """The ground truth, at its own size, as int8: 1 moving, 0 still, -1 not scored."""
+        if position not in self.labels:
+            raise InputError(f"{self.name} has no ground truth at {position}: see its .labelled")
+        return self.labels[position]()
+
+
+def open_video(
+    source: Any, *, start: int = 0, stop: int | None = None, step: int = 1, bits: int | None = None
+) -> Video:
+    """Open footage, with any ground truth that lies beside it.
+
+    ``source`` is a video file, a folder of frames, a benchmark sequence's folder, a ``.npy`` file,
+    an array of (T, H, W) or (T, H, W, 3), an iterable of frames, a ``Video``, a ``Scene``, or the
+    name of a generated scene or of a sample clip. ``start``, ``stop`` and ``step`` choose frames as
+    a slice does. ``bits`` is how many bits of a 16-bit source are in use.
+    """
+    if start < 0 or step < 1 or (stop is not None and stop <= start):
+        raise InputError(
+            f"start {start}, stop {stop}, step {step} is no range: use 0 <= start < stop, step >= 1"
+        )
+    if bits is not None and not 1 <= bits <= 16:
+        raise InputError(f"bits is {bits}: use 1 to 16")
+    try:
+        video = _open(source)
+        if bits is None and not isinstance(source, Video | Iterator):
+            bits = _full_range(video)
+    except OSError as error:
+        where = error.filename or source
+        raise InputError(f"{where} cannot be read ({error.strerror}): check the path") from error
+    return _cut(replace(video, bits=bits or video.bits), start, stop, step)
+
+
+def _open(source: Any) -> Video:
+    if isinstance(source, Video):
+        return source
+    if isinstance(source, Scene):
+        labels: layouts.Labels = {
+            t: partial(layouts.to_truth, m) for t, m in enumerate(source.masks)
+        }
+        return replace(_open(source.frames), name=source.name, layout="scene", labels=labels)
+    if isinstance(source, str | os.PathLike):
+        return _open_name(source)
+    if isinstance(source, np.ndarray):
+        _check_array(source, "the array")
+    if isinstance(source, Iterator):
+        return Video("frames", "array", partial(_read_once, [source]))
+    if isinstance(source, Iterable):
+        length = len(source) if isinstance(source, Sequence | np.ndarray) else None
+        return Video("frames", "array", partial(_read_frames, source), length)
+    raise InputError(f"a {type(source).__name__} is not footage: pass a path, a name or frames")
+
+
+def _open_name(name: str | os.PathLike[str]) -> Video:
+    path = Path(os.path.expanduser(name))  # noqa: PTH111 (Path.expanduser raises on "~clip.mp4")
+    if name == "" or not path.exists():
+        if str(name) in SCENES:
+            return _open(make_scene(str(name)))
+        if str(name) in SAMPLES:
+            return _open(fetch_sample(str(name)))
+        raise InputError(
+            f"'{name}' does not exist: pass a video file, a folder of frames, "
+            f"a scene ({', '.join(SCENES)}) or a sample clip ({', '.join(SAMPLES)})"
+        )
+    path = Path(os.path.abspath(path))  # noqa: PTH100 (a link keeps its own name and neighbours)
+    if path.is_dir():
+        return _open_folder(path)
+    if path.stat().st_size == 0:
+        raise InputError(f"{path} is empty: copy or export it again")
+    if path.suffix.lower() == ".npy":
+        return Video(path.stem, "array", partial(_read_npy, path), len(_map_npy(path)), path=path)
+    if path.suffix.lower() in images.SUFFIXES:
+        images.read_image(path)  # has its own message for a stack of images
+        raise InputError(f"{path} is a still image: pass a video or the folder of frames")
+    fps, length, aspect = movies.probe(path)
+    return Video(
+        path.stem, "movie", partial(movies.read_movie, path), length, fps or FPS, path, aspect
+    )
+
+
+def _open_folder(folder: Path) -> Video:
+    layout, folder, frames, masks = layouts.find_layout(folder)
+    if len(frames) < 2:
+        found = "one still image" if frames else f"no frames ({' '.join(images.SUFFIXES)})"
+        raise InputError(
+            f"{folder} holds {found}: pass the folder of frames itself, or a video file"
+        )
+    frames = images.in_order(frames)
+    numbers = images.frame_numbers(frames)
+    return Video(
+        folder.name,
+        layout,
+        partial(images.read_images, frames),
+        len(frames),
+        path=folder,
+        labels=layouts.pair_labels(layout, folder, numbers, masks) if masks else {},
+        numbers=numbers or range(len(frames)),
+    )
+
+
+def _check_array(array: Array, name: str) -> None:
+    if array.ndim == 2 or (array.ndim == 3 and array.shape[2] in (1, 3, 4)):
+        raise InputError(f"{name} of {array.shape} is a still image: stack frames as (T, H, W, 3)")
+    if array.ndim not in (3, 4) or not array.size:
+        raise InputError(f"{name} has shape {array.shape}: pass (T, H, W) or (T, H, W, 3)")
+
+
+def _read_frames(frames: Iterable[Any], part: slice) -> Iterator[tuple[str, Array]]:
+    for index, frame in islice(enumerate(frames), part.start, part.stop, part.step):
+        yield f"frame {index}", np.asarray(frame)
+
+
+def _read_once(unread: list[Iterator[Any]], part: slice) -> Iterator[tuple[str, Array]]:
+    if not unread:
+        raise InputError("an iterator of frames can be read only once: pass a list of them")
+    return _read_frames(unread.pop(), part)
+
+
+def _map_npy(path: Path) -> Array:
+    try:
+        array = np.lib.format.open_memmap(path, mode="r")
+    except ValueError as error:
+        raise InputError(f"{path} is not a whole array of numbers: save it with np.save") from error
+    _check_array(array, str(path))
+    return array
+
+
+def _read_npy(path: Path, part: slice) -> Iterator[tuple[str, Array]]:
+    for index in range(len(_map_npy(path)))[part]:  # a lasting map would keep its pages in memory
+        yield f"frame {index} of {path}", np.array(_map_npy(path)[index])
+
+
+def _is_16_bits(frame: Array) -> bool:
+    return frame.dtype.kind == "u" and frame.itemsize == 2
+
+
+def _full_range(video: Video) -> int | None:
+    """16 for footage that uses all 16 bits. With 12 of them it would seem black and motionless."""
+    top = None
+    for _, frame in video.read(slice(0, None, 1 + (video.length or 0) // 32)):
+        if not _is_16_bits(frame):
+            return None
+        top = max(top or 0, int(np.quantile(frame, 0.999)))  # not a few hot pixels
+        if top >= 2**14:
+            return 16
+    if top is not None:
+        raise InputError(
+            f"{video.name} is 16-bit but reaches only about {top} of 65535: "
+            f"say how many bits the sensor uses (such as --bits {max(8, top.bit_length())})"
+        )
+    return None
+
+
+def _cut(video: Video, start: int, stop: int | None, step: int) -> Video:
+    """Choose frames among those that the video yields now."""
+    old, part = video.part, slice(start, stop, step)
+    chosen = range(old.start, old.stop or 10**9, old.step)[part]
+    length = len(range(video.length)[part]) if video.length is not None else None
+    if not chosen or (length == 0 and video.layout != "movie"):
+        raise InputError(f"{video.name} has {video.length} frames: choose a start below that")
+    kept = range(10**9)[part]
+    return replace(
+        video,
+        part=slice(chosen.start, chosen.stop, chosen.step),
+        length=length or None,
+        fps=video.fps / step,
+        numbers=video.numbers[part],
+        labels={kept.index(t): label for t, label in video.labels.items() if t in kept},
+    )
+
+
+def find_sequences(root: str | os.PathLike[str]) -> list[Video]:
+    """Every sequence with ground truth in or under ``root``, each named after its folder.
+
+    Where names clash, UCSD's clip gets a prefix (``ucsd-traffic``), since it serves the other task.
+    Any that still clash are named by their path from ``root``.
+    """
+    root = Path(root).resolve()
+    if not root.is_dir():
+        raise InputError(f"{root} is not a folder: pass the one that holds the sequences")
+    videos, seen = [], set()
+    for place, inside, _ in os.walk(root, followlinks=True):
+        folder = Path(place)
+        inside[:] = sorted(name for name in inside if not name.startswith((".", "__MACOSX")))
+        if folder.resolve() in seen:
+            inside.clear()
+        elif all(layouts.find_layout(folder)[2:]):
+            videos.append(open_video(folder))
+            inside.clear()
+        seen.add(folder.resolve())
+    if not videos:
+        raise InputError(
+            f"{root} holds no sequence with ground truth: see docs/data.md for layouts"
+        )
+    others = {v.name.lower() for v in videos if v.layout != "ucsd"}
+    names = [
+        f"ucsd-{v.name}" if v.layout == "ucsd" and v.name.lower() in others else v.name
+        for v in videos
+    ]
+    uses = Counter(name.lower() for name in names)
+    return [
+        replace(v, name=name if uses[name.lower()] == 1 else _path_name(v, root))
+        for v, name in zip(videos, names, strict=True)
+    ]
+
+
+def _path_name(video: Video, root: Path) -> str:
+    return "-".join((video.path or root).relative_to(root).parts)
