@@ -1,12 +1,7 @@
 """The SC paper: dynamic textures, controllability, and maps of salient motion."""
 
-from mslab.motion.detector import (
-    DEFAULT,
-    SC,
-    MotionDetector,
-    MotionMethod,
-    MotionResult,
-    motion_saliency,
-)
+from mslab.motion.default import DEFAULT
+from mslab.motion.detector import MotionDetector, MotionResult, motion_saliency
+from mslab.motion.method import SC, MotionMethod
 
 __all__ = ["DEFAULT", "SC", "MotionDetector", "MotionMethod", "MotionResult", "motion_saliency"]

@@ -1,7 +1,8 @@
-"""The streaming detector of salient motion, and the methods that it runs."""
+"""The streaming detector of salient motion, with its buffer of frames."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, fields, replace
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 from typing import Any
@@ -9,33 +10,19 @@ from typing import Any
 import numpy as np
 
 from mslab.equations import Array
-from mslab.frames import checked, resize, to_grey, working_size
-from mslab.motion.control import controlled_output, state_controllability
-from mslab.motion.maps import distance_map, importance_map, sharpness_map
-from mslab.motion.texture import identify
+from mslab.errors import InputError
+from mslab.frames import checked, resize, to_float, to_grey, to_rgb, working_size
+from mslab.motion.default import DEFAULT
+from mslab.motion.maps import importance_map
+from mslab.motion.method import MotionMethod, View, name_of
 
-KEPT_PIXELS = 1280 * 720
-
-
-@dataclass(frozen=True)
-class MotionMethod:
-    name: str = "SC"
-    size: int = 128
-    buffer: int = 11
-    states: int = 10
-    window: int = 8
-    sigma: float = 3.5
-
-    def describe(self) -> dict[str, Any]:
-        return {f.name: getattr(self, f.name) for f in fields(self)}
-
-
-SC = MotionMethod()
-DEFAULT = replace(SC, name="default")
+KEPT_PIXELS = 1280 * 720  # the first frames wait for the buffer to fill: too heavy in 4K
 
 
 @dataclass(frozen=True, eq=False)
 class MotionResult:
+    """One frame's map. The arrays from y on are at the working size."""
+
     index: int
     frame: Array  # the input frame, shrunk if it has more pixels than 1280x720
     size: tuple[int, ...]  # the input's (height, width)
@@ -43,40 +30,87 @@ class MotionResult:
     y_c: Array
     distance: Array
     sharpness: Array
+    stages: dict[str, Array]  # by name: each cue, their "product", and the map after each step
     importance: Array
 
     @cached_property
     def map(self) -> Array:
+        """The importance at the input's size: float32 in [0, 1]."""
         return resize(self.importance, self.size).clip(0, 1)
 
 
+class FrameBuffer:
+    """The last frames at the working size, and all else that one run remembers."""
+
+    def __init__(self, method: MotionMethod) -> None:
+        self.method = method
+        self.frames: deque[Array] = deque(maxlen=method.buffer)
+        self.moves: deque[Array] = deque(maxlen=method.buffer)
+        self.memory: dict[Any, Any] = {}
+
+    def push(self, frame: Array) -> None:
+        method = self.method
+        y = resize(to_float(frame), (method.size, method.size))
+        if not method.colour or (y.ndim == 3 and np.array_equal(y[..., 1:], y[..., :-1])):
+            y = to_grey(y)  # grey video that was saved as RGB need not cost three times as much
+        move = method.camera(self.frames[-1], y) if method.camera and self.frames else np.eye(3)
+        self.frames.append(y)
+        self.moves.append(move)
+
+    def view(self, t: int) -> View:
+        colour = any(y.ndim == 3 for y in self.frames)
+        Y = np.array([to_rgb(y) if colour else y for y in self.frames])
+        return View(self.method, Y, t % len(Y), list(self.moves), self.memory)
+
+
+def score(view: View) -> tuple[dict[str, Array], Array]:
+    """Multiply the cues and apply the steps: every stage by name, and the final map."""
+    cues = [_call(cue, view) for cue in view.method.cues]
+    stages = dict(zip(map(name_of, view.method.cues), cues, strict=True))
+    stages["product"] = importance = importance_map(*cues, sigma=view.method.sigma)
+    for step in view.method.steps:
+        stages[name_of(step)] = importance = _call(step, importance, view)
+    return stages, importance.clip(0, 1)
+
+
+def _call(part: Callable[..., Array], *arguments: Any) -> Array:
+    image, shape = np.asarray(part(*arguments), np.float32), arguments[-1].y.shape[:2]
+    if image.shape != shape or not (image.min() > -1e-6 and image.max() < np.inf):
+        raise InputError(f"{name_of(part)} gave a bad map: return {shape} finite values, all >= 0")
+    return image
+
+
 class MotionDetector:
+    """Runs a method over a video, in memory that does not grow with its length."""
+
     def __init__(self, method: MotionMethod = DEFAULT) -> None:
         self.method = method
 
     def run(self, frames: Iterable[Array]) -> Iterator[MotionResult]:
-        m = self.method
-        stream = (
-            (i, resize(f, working_size(f.shape, KEPT_PIXELS)).copy(), f.shape[:2])
-            for i, f in enumerate(checked(frames))
-        )
-        first = list(islice(stream, m.buffer))
-        Y = np.array([resize(to_grey(f[1]), (m.size, m.size)) for f in first])
-        for t, item in enumerate(first):
-            yield MotionResult(*item, *_maps(Y, t, m))
-        for item in stream:
-            Y = np.concatenate([Y[1:], [resize(to_grey(item[1]), (m.size, m.size))]])
-            yield MotionResult(*item, *_maps(Y, -1, m))
+        """One result a frame. The first frames share one buffer; each later frame ends its own."""
+        buffer = FrameBuffer(self.method)
+
+        def read() -> Iterator[tuple[int, Array, tuple[int, ...]]]:
+            for index, frame in enumerate(checked(frames)):
+                kept = frame if frame.dtype == np.uint8 else to_float(frame)
+                kept = resize(kept, working_size(frame.shape, KEPT_PIXELS)).copy()
+                buffer.push(kept)
+                yield index, kept, frame.shape[:2]
+
+        stream = read()
+        for t, source in enumerate(list(islice(stream, self.method.buffer))):
+            yield _result(source, buffer.view(t))
+        for source in stream:
+            yield _result(source, buffer.view(-1))
 
 
-def _maps(Y: Array, t: int, m: MotionMethod) -> tuple[Array, Array, Array, Array, Array]:
-    T = identify(Y, m.states)
-    y_c = controlled_output(T, state_controllability(T.A, T.B, T.x), t).astype(np.float32)
-    D, S = distance_map(Y[t], y_c), sharpness_map(y_c, m.window)
-    return Y[t], y_c, D, S, importance_map(D, S, m.sigma)
+def _result(source: tuple[int, Array, tuple[int, ...]], view: View) -> MotionResult:
+    y = view.y.copy()  # or the result would keep the whole buffer alive
+    return MotionResult(*source, y, view.y_c, view.distance, view.sharpness, *score(view))
 
 
-def motion_saliency(image: Array, memory: dict[Any, Any]) -> Array:
-    """A causal source of s for MODSM's (4)."""
-    Y = memory["motion"] = [*memory.get("motion", [])[-10:], resize(to_grey(image), (128, 128))]
-    return resize(_maps(np.array(Y), -1, DEFAULT)[-1], image.shape).clip(0, 1)
+def motion_saliency(image: Array, memory: dict[Any, Any], method: MotionMethod = DEFAULT) -> Array:
+    """A source of s for MODSM's (4): the map from the frames so far, and so 0 for the first."""
+    buffer = memory.setdefault((motion_saliency, method), FrameBuffer(method))
+    buffer.push(image)
+    return resize(score(buffer.view(-1))[1], image.shape).clip(0, 1)

@@ -1,16 +1,18 @@
 """The maps of section 3: distance, sharpness, and their product."""
 
+import math
+
 import cv2
 import numpy as np
 
 from mslab.equations import Array
 
-QUIET = 1e-10  # a map that stays below this holds only rounding errors
+QUIET = 1e-10
 
 
 def distance_map(y: Array, y_c: Array) -> Array:
     """D_p = (y - y_c)^2: what the controlled states fail to explain."""
-    return (y - y_c) ** 2
+    return channel_mean((y - y_c) ** 2)
 
 
 def sharpness_map(y_c: Array, window: int = 8) -> Array:
@@ -19,18 +21,15 @@ def sharpness_map(y_c: Array, window: int = 8) -> Array:
     What the camera follows stays sharp in y_c, while the rest is smeared already.
     """
     lost = np.zeros_like(y_c)
-    for axis, taps in ((0, (1, 9)), (1, (9, 1))):
-        sharp, blurred = (
-            np.abs(np.diff(image, axis=axis, append=image.take([-1], axis)))
-            for image in (y_c, cv2.blur(y_c, taps))
-        )
+    for step, taps in ((np.array([[-1.0, 1.0]]), (9, 1)), (np.array([[-1.0], [1.0]]), (1, 9))):
+        sharp, blurred = (np.abs(cv2.filter2D(y, -1, step)) for y in (y_c, cv2.blur(y_c, taps)))
         lost += np.maximum(sharp - blurred, 0)
-    return cv2.blur(lost, (window, window))
+    return cv2.blur(channel_mean(lost), (window, window)).clip(0)
 
 
-def importance_map(distance: Array, sharpness: Array, sigma: float = 3.5) -> Array:
+def importance_map(*maps: Array, sigma: float = 3.5) -> Array:
     """I_p: the product of the normalised maps, smoothed (which the paper does not mention)."""
-    return normalise(smooth(normalise(distance) * normalise(sharpness), sigma))
+    return normalise(smooth(math.prod(map(normalise, maps), start=np.ones_like(maps[0])), sigma))
 
 
 def smooth(image: Array, sigma: float) -> Array:
@@ -39,6 +38,11 @@ def smooth(image: Array, sigma: float) -> Array:
 
 
 def normalise(image: Array) -> Array:
-    """Scale to [0, 1]. A flat map becomes 0, rather than magnified rounding errors."""
-    spread = np.ptp(image)
-    return (image - image.min()) / spread if spread > QUIET else np.zeros_like(image)
+    """Scale a map to a peak of 1. One that holds only rounding errors becomes 0."""
+    peak = image.max()
+    return image / peak if peak > QUIET else np.zeros_like(image)
+
+
+def channel_mean(image: Array) -> Array:
+    """The mean over red, green and blue; a grey image as it is."""
+    return image if image.ndim == 2 else cv2.transform(image, np.full((1, 3), 1 / 3))
