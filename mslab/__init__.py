@@ -7,6 +7,8 @@ __version__ = "0.1.0"
 
 # Each name is imported when first used, so that a command loads only what it needs.
 _HOMES = {
+    "bench.baselines": "BASELINES MaskFolder",
+    "bench.comparing": "compare sweep",
     "checking": "check_term",
     "errors": "InputError",
     "data.video": "open_video find_sequences",

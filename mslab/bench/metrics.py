@@ -86,6 +86,16 @@ class Roc:
         fp, tp = (np.r_[0, np.cumsum(n[used][::-1])] for n in (self.still, self.moving))
         return fp / max(fp[-1], 1), tp / max(tp[-1], 1)
 
+    def points(self, most: int = 200) -> list[Counts]:
+        """The counts at some thresholds, evenly spread along the curve; none if nothing was added."""
+        used = self.still + self.moving > 0
+        if not used.any():
+            return []
+        fp, tp = (np.cumsum(n[used][::-1]) for n in (self.still, self.moving))
+        along = fp / max(fp[-1], 1) + tp / max(tp[-1], 1)
+        kept = np.unique(np.searchsorted(along, np.linspace(0, along[-1], most)))
+        return [Counts(*map(int, (tp[i], fp[i], tp[-1] - tp[i], fp[-1] - fp[i]))) for i in kept]
+
     @property
     def eer(self) -> float:
         """The error rate where false and missed alarms are equally likely; NaN without both."""

@@ -1,0 +1,211 @@
+"""Methods x settings x sequences: ``compare`` and ``sweep``."""
+
+import dataclasses
+from collections.abc import Iterable, Mapping
+from itertools import product
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Self
+
+import numpy as np
+from joblib import Parallel, delayed
+from tqdm.auto import tqdm
+
+from mslab.bench.baselines import BASELINES, MaskFolder
+from mslab.bench.results import Comparison
+from mslab.bench.running import SCALES, Rescaled, failed, run
+from mslab.data.video import Video, open_video
+from mslab.errors import InputError
+from mslab.modsm.method import Method
+from mslab.modsm.terms import name_of
+from mslab.motion import MotionMethod
+
+
+def compare(
+    methods: Any,
+    on: Any,
+    *,
+    control: bool = True,
+    curves: bool = True,
+    jobs: int | None = None,
+    progress: bool = True,
+) -> Comparison:
+    """Score each method on each sequence. Differences are taken from the first method.
+
+    ``methods`` and ``on`` are each a dict by name, a list, or a single one. A method is a
+    ``Method``, a ``MotionMethod``, a baseline's name, a ``MaskFolder`` or a function from frames
+    to masks. A sequence is anything that ``open_video`` takes.
+
+    With ``curves``, a ``Method`` is solved again at other betas on a sample of the scored frames.
+    With ``control`` too, the first is run once more at the best of them, if there is another
+    ``Method`` to hold it against. ``jobs`` is joblib's ``n_jobs``.
+    """
+    table = Comparison(_methods(methods), _sequences(on))
+    with Runner(jobs, progress) as runner:
+        runner.fill(table, curves)
+        if control and _add_control(table):
+            runner.fill(table, curves=False)
+    return table
+
+
+def sweep(
+    methods: Any,
+    settings: Mapping[str, Iterable[Any]],
+    on: Any,
+    *,
+    score_on: Any = None,
+    curves: bool = False,
+    jobs: int | None = None,
+    progress: bool = True,
+) -> Comparison:
+    """Score each method at every combination of ``settings``. The winner is ``.best``.
+
+    A setting is a term's name, for its weight, or a field of the method, such as ``beta_scale``.
+    With ``score_on``, each method's best setting is then scored on those other sequences, beside
+    the method as it was given: see ``.held_out``.
+    """
+    given, table = _methods(methods), Comparison({}, _sequences(on))
+    others = {} if score_on is None else _sequences(score_on)
+    for video, other in product(table.videos.values(), others.values()):
+        if _same_footage(video, other):
+            raise InputError(f"{other.name} is in both on and score_on: keep it for one of them")
+    if others and not any(video.labels for video in table.videos.values()):
+        raise InputError("no sequence in on has ground truth: tune on some that have")
+    grid = [_values(key, values) for key, values in settings.items()]
+    families: dict[str, list[str]] = {name: [] for name in given}
+    for name, values in product(given, product(*grid)):
+        setting = dict(zip(settings, values, strict=True))
+        label = ", ".join([name, *(f"{key}={_shown(value)}" for key, value in setting.items())])
+        label = _unused(label, table.methods)
+        table.methods[label] = _with(given[name], setting)
+        table.settings[label] = setting
+        families[name].append(label)
+    with Runner(jobs, progress) as runner:
+        runner.fill(table, curves)
+        if others and not table.interrupted:
+            winners = [name for family in families.values() for name in table.ranking(family)[:1]]
+            table.held_out = Comparison(given | {n: table.methods[n] for n in winners}, others)
+            runner.fill(table.held_out, curves)
+    return table
+
+
+class Runner:
+    """Fills in tables through joblib. Its runs share saliency maps in a temporary folder."""
+
+    def __init__(self, jobs: int | None, progress: bool) -> None:
+        if jobs == 0:
+            raise InputError("jobs is 0: use 1 or more, or -1 for every core")
+        self.jobs, self.progress = jobs, progress
+        self.folder = TemporaryDirectory(prefix="mslab-", ignore_cleanup_errors=True)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.folder.cleanup()
+
+    def fill(self, table: Comparison, curves: bool) -> None:
+        """Do the runs that the table lacks. What has finished stays, whatever happens next."""
+        todo = [key for key in product(table.methods, table.videos) if key not in table.runs]
+        calls = []
+        for name, sequence in todo:
+            method, video = table.methods[name], table.videos[sequence]
+            cache = Path(self.folder.name, f"{id(video)}-{id(getattr(method, 'saliency', None))}")
+            calls.append(delayed(run)(name, method, video, cache, curves))
+        parallel = Parallel(self.jobs, return_as="generator_unordered", batch_size=1)
+        try:
+            with tqdm(total=len(todo), unit="run", leave=False, disable=not self.progress) as bar:
+                for finished in parallel(calls):
+                    table.add(finished)
+                    bar.update()
+        except KeyboardInterrupt:
+            table.interrupted = True
+        except Exception as error:  # a worker died, or a method could not be sent to one
+            for key in todo:
+                table.runs.setdefault(key, failed(*key, error))
+
+
+def _add_control(table: Comparison) -> bool:
+    """Add the first method at its best beta. A term that does no better only moves a threshold."""
+    (name, first), *others = table.methods.items()
+    rivals = any(isinstance(method, Method) for _, method in others)
+    curves = [run.curve for run in table.runs.values() if run.method == name and run.curve]
+    if table.interrupted or not (isinstance(first, Method) and rivals and curves):
+        return False
+    f1 = dict(zip(SCALES, np.mean([[c.f1 for c in curve] for curve in curves], 0), strict=True))
+    scale = max([1, *SCALES], key=f1.__getitem__)
+    table.control = label = _unused(f"control: {name}, beta x {scale:g}", table.methods)
+    table.methods[label] = first.replace(solver=Rescaled(first.solver, scale))
+    for sequence in table.videos if scale == 1 else []:
+        table.add(dataclasses.replace(table.runs[name, sequence], method=label, curve=[]))
+    return True
+
+
+def _items(things: Any, single: bool, what: str) -> list[tuple[Any, Any]]:
+    """(name or None, thing) for a dict, a list or a single thing."""
+    if isinstance(things, Mapping):
+        items = [(str(name), thing) for name, thing in things.items()]
+    else:
+        many = isinstance(things, Iterable) and not (single or isinstance(things, str))
+        items = [("", thing) for thing in (things if many else [things])]
+    if not items:
+        raise InputError(f"there is no {what} to compare: pass at least one")
+    return items
+
+
+def _methods(methods: Any) -> dict[str, Any]:
+    named: dict[str, Any] = {}
+    for name, method in _items(methods, False, "method"):
+        if isinstance(method, str) and method in BASELINES:
+            name, method = name or method, BASELINES[method]
+        if not (callable(method) or isinstance(method, Method | MotionMethod | MaskFolder)):
+            raise InputError(
+                f"{method!r} is not a method: pass a Method, a function from frames to masks, "
+                f"a MaskFolder or one of {', '.join(BASELINES)}"
+            )
+        named[_unused(name or getattr(method, "name", name_of(method)), named)] = method
+    return named
+
+
+def _sequences(on: Any) -> dict[str, Video]:
+    named: dict[str, Video] = {}
+    for name, source in _items(on, isinstance(on, Video | np.ndarray), "sequence"):
+        video = open_video(source)
+        name = _unused(name or video.name, named)
+        named[name] = dataclasses.replace(video, name=name)
+    return named
+
+
+def _unused(name: str, taken: Mapping[str, Any]) -> str:
+    candidates = (name if n == 1 else f"{name} ({n})" for n in range(1, len(taken) + 2))
+    return next(candidate for candidate in candidates if candidate not in taken)
+
+
+def _same_footage(a: Video, b: Video) -> bool:
+    return (a.name, a.part) == (b.name, b.part) and np.array_equal(next(iter(a)), next(iter(b)))
+
+
+def _values(key: str, values: Any) -> list[Any]:
+    if isinstance(values, Iterable) and not isinstance(values, str) and (values := list(values)):
+        return values
+    raise InputError(f"the setting {key!r} has no list of values: pass one such as [0.5, 1, 2]")
+
+
+def _shown(value: Any) -> str:
+    return f"{value:g}" if isinstance(value, float) else name_of(value)
+
+
+def _with(method: Any, setting: dict[str, Any]) -> Any:
+    terms = [term.name for term in getattr(method, "terms", ())]
+    fields = (
+        [f.name for f in dataclasses.fields(method)] if dataclasses.is_dataclass(method) else []
+    )
+    for key, value in setting.items():
+        if key in terms and (key not in fields or not callable(value)):  # "saliency" is both
+            method = method.with_weight(key, value)
+        elif key in fields:
+            method = dataclasses.replace(method, **{key: value})
+        else:
+            known = ", ".join(dict.fromkeys(terms + fields)) or "none, so compare its variants"
+            raise InputError(f"there is no setting {key!r}: the method has {known}")
+    return method
