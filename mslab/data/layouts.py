@@ -56,8 +56,8 @@ def pair_labels(layout: str, folder: Path, numbers: list[int] | None, masks: lis
     shifted = any(list(labels) == [n + shift for n in numbers] for shift in (-1, 1))
     if shifted or not labels.keys() & numbers:
         raise InputError(
-            f"{folder} has frames {numbers[0]}-{numbers[-1]} but masks {min(labels)}-{max(labels)}: "
-            "give each mask the number of its frame"
+            f"{folder} has frames {numbers[0]}-{numbers[-1]} but masks "
+            f"{min(labels)}-{max(labels)}: give each mask the number of its frame"
         )
     roi = _child(folder, "temporalroi.txt")
     first, last = read_roi(roi) if roi else (numbers[0], numbers[-1])

@@ -1,0 +1,229 @@
+"""The ``mslab`` command. Each subcommand imports what it needs, so that start-up stays short."""
+
+import sys
+from collections.abc import Callable
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from mslab import __version__
+from mslab.errors import InputError
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+class Preset(StrEnum):
+    default = "default"
+    paper = "paper"
+
+
+Source = Annotated[
+    str,
+    Argument(
+        metavar="INPUT",
+        help="A video file, a folder of frames, a benchmark sequence's folder, a .npy file, "
+        "or the name of a generated scene (such as walk) or of a sample clip.",
+    ),
+]
+Out = Annotated[Path, Option(metavar="DIR", help="The folder for the results.")]
+PresetOption = Annotated[Preset, Option(help="Our best method, or the paper's own.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace earlier results in DIR.")]
+Start = Annotated[int, Option(help="The first frame to read, counted from 0.")]
+Stop = Annotated[int | None, Option(help="Read up to this frame, and not the frame itself.")]
+Step = Annotated[int, Option(help="Read every n-th frame.")]
+Bits = Annotated[int | None, Option(help="How many bits of 16-bit frames the sensor uses.")]
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"mslab {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def about(
+    version: Annotated[
+        bool, Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Find moving objects in video, and learn how it is done."""
+
+
+@app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
+def lab(
+    context: typer.Context,
+    directory: Annotated[str, Argument(metavar="[DIR]")] = "mslab-lessons",
+) -> None:
+    """Copy the lessons to DIR and open the first in JupyterLab.
+
+    Your edits are never overwritten. Further arguments pass to JupyterLab.
+    """
+    from mslab.course.lab import open_lab
+
+    if directory.startswith("-"):  # no DIR, and an option for Jupyter in its place
+        open_lab(Path("mslab-lessons"), [directory, *context.args])
+    else:
+        open_lab(Path(directory), context.args)
+
+
+@app.command()
+def detect(
+    context: typer.Context,
+    source: Source,
+    out: Out,
+    preset: PresetOption = Preset.default,
+    overwrite: Overwrite = False,
+    start: Start = 0,
+    stop: Stop = None,
+    step: Step = 1,
+    bits: Bits = None,
+    rank: Annotated[int | None, Option(help="Dimensions of the background's subspace.")] = None,
+    training: Annotated[int | None, Option(help="Frames to learn the background from.")] = None,
+    pixels: Annotated[int | None, Option(help="The working size, as a count of pixels.")] = None,
+    beta_scale: Annotated[float | None, Option(help="Multiplies beta: more finds less.")] = None,
+    eta: Annotated[float | None, Option(help="The background's learning rate.")] = None,
+    t: Annotated[float | None, Option(help="A pixel moves where b is below this.")] = None,
+) -> None:
+    """Find the moving objects: a mask for every frame, an overlay and run.json."""
+    import mslab
+    from mslab.bench.metrics import Counts
+    from mslab.data.output import MASKS
+
+    changes = dict(rank=rank, training=training, pixels=pixels, beta_scale=beta_scale, eta=eta, t=t)
+    method = mslab.MODSM if preset == "paper" else mslab.DEFAULT
+    method = method.replace(**{name: v for name, v in changes.items() if v is not None})
+    counts = Counts()
+
+    def masks(frames: Any) -> Any:
+        return (result.mask for result in mslab.Detector(method).run(frames))
+
+    def score(mask: Any, truth: Any) -> dict[str, Any]:
+        counts.add(mask, truth)
+        return {
+            "f1": counts.f1,
+            "precision": counts.precision,
+            "recall": counts.recall,
+            **vars(counts),
+        }
+
+    record = _run(context, method, MASKS, masks, score)
+    if scores := record["scores"]:
+        figures = "F1 {f1:.3f} (precision {precision:.3f}, recall {recall:.3f})".format(**scores)
+        if scores["tp"] + scores["fn"] == 0:
+            figures = f"Nothing moves in the ground truth; {scores['fp']} pixels falsely found"
+        print(f"{figures} over {record['scored_frames']} labelled frames")
+
+
+@app.command()
+def saliency(
+    context: typer.Context,
+    source: Source,
+    out: Out,
+    preset: PresetOption = Preset.default,
+    overwrite: Overwrite = False,
+    start: Start = 0,
+    stop: Stop = None,
+    step: Step = 1,
+    bits: Bits = None,
+) -> None:
+    """Map salient motion: a 16-bit map for every frame, a preview and run.json."""
+    from mslab import motion
+    from mslab.bench.metrics import Roc
+    from mslab.data.output import MAPS
+
+    method = motion.SC if preset == "paper" else motion.DEFAULT
+    roc = Roc()
+
+    def maps(frames: Any) -> Any:
+        return (result.map for result in motion.MotionDetector(method).run(frames))
+
+    def score(map_: Any, truth: Any) -> dict[str, Any]:
+        roc.add(map_, truth)
+        return {"eer": roc.eer if roc.still.any() and roc.moving.any() else None}
+
+    record = _run(context, method, MAPS, maps, score)
+    if record["scores"]:
+        eer = record["scores"]["eer"]
+        figure = "undefined (it needs moving and still pixels)" if eer is None else f"{eer:.1%}"
+        print(f"EER {figure} over {record['scored_frames']} labelled frames")
+
+
+@app.command()
+def bench(
+    data: Annotated[Path, Argument(metavar="DATA", help="A folder with labelled sequences.")],
+    out: Out,
+    jobs: Annotated[int, Option(help="Runs side by side; -1 for one on each core.")] = -1,
+    overwrite: Overwrite = False,
+) -> None:
+    """Rerun the papers' experiments on every sequence under DATA: scores.csv and a report."""
+    from mslab.bench import papers
+
+    papers.bench(data, out, jobs, overwrite)
+
+
+def _run(
+    context: typer.Context,
+    method: Any,
+    kind: Any,
+    detect: Callable[..., Any],
+    score: Callable[..., Any],
+) -> dict[str, Any]:
+    """What ``detect`` and ``saliency`` share. Returns ``run.json``."""
+    from mslab.data.output import Output
+    from mslab.data.run import record_run
+    from mslab.data.video import open_video
+
+    options = dict(context.params)
+    source, out, overwrite = (options.pop(name) for name in ("source", "out", "overwrite"))
+    video = open_video(source, **{k: options[k] for k in ("start", "stop", "step", "bits")})
+    output = Output(Path(out).expanduser(), kind, video.path, overwrite)
+    flags = [f"--{k.replace('_', '-')}={v}" for k, v in options.items() if v is not None]
+    record: dict[str, Any] = {
+        "command": f"mslab {context.info_name}",
+        "arguments": [str(video.path or video.name), *flags],
+        "preset": options["preset"],
+        "settings": method.describe(),
+    }
+    try:
+        record_run(video, detect, output, record, score)
+    except (InputError, OSError, KeyboardInterrupt) as error:
+        kept = f" [{output.count} {kind.images} kept in {out}, incomplete]" if output.count else ""
+        if isinstance(error, KeyboardInterrupt):
+            print(f"Interrupted{kept}", file=sys.stderr)
+            raise typer.Exit(128 + (error.args or [2])[0]) from None
+        raise InputError(_explain(error, output.folder) + kept) from error
+    speed = record["timing"]["frames_per_second"]
+    print(f"{output.count} {kind.images}, {kind.film} and run.json in {out} ({speed:g} frames/s)")
+    return record
+
+
+def _explain(error: Exception, place: Path | None = None) -> str:
+    if not isinstance(error, OSError):
+        return " ".join(str(error).splitlines())
+    return (
+        f"cannot use {error.filename or place or 'a file'} ({error.strerror or error}): "
+        "check the free space and the permissions, or name another folder"
+    )
+
+
+def main() -> None:
+    """Run the command line. What the user can put right gets one line, and no traceback."""
+    if hasattr(sys.stdout, "reconfigure"):  # a file's name need not fit the terminal's encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        app(prog_name="mslab")
+    except (InputError, OSError) as error:
+        sys.exit(f"Error: {_explain(error)}")
+
+
+if __name__ == "__main__":
+    main()
