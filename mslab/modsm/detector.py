@@ -67,8 +67,8 @@ class Detector:
         """Yield one result for every frame, the training frames too."""
         method = self.method
         memory: dict[Any, Any] = {}
-        stream = ((f.shape[:2], self._observe(f, memory)) for f in checked(frames))
-        training, stream = _look_ahead(stream, method.training)
+        observed = ((f.shape[:2], self._observe(f, memory)) for f in checked(frames))
+        training, stream = _look_ahead(observed, method.training)
         model = method.start([seen for _, seen in training], method)
         b = np.ones(model.mean.shape[1:], np.float32)
         del training

@@ -27,9 +27,9 @@ def reconstruction_cost(residual: Array) -> Array:
 
     .. math:: \tfrac12 (U_i v - o_i)^2
 
-    Erratum: the paper never mentions colour. The square is averaged over the channels.
+    Erratum: the paper never mentions colour. The square is summed over the channels.
     """
-    return np.square(residual).sum(axis=0) / (2 * len(residual))
+    return np.square(residual).sum(axis=0) / 2
 
 
 @equation("MODSM", 4)

@@ -35,7 +35,7 @@ def svd_start(training: Sequence[Observation], method: Method) -> Model:
     mean = planes.mean(axis=0)
     O = (planes - mean).reshape(len(planes), -1).T
     U = np.asfortranarray(np.linalg.svd(O, full_matrices=False)[0][:, : method.rank])
-    sigma2 = max(parameters.noise_variance(U, O), parameters.ROUNDING_VARIANCE / 2)
+    sigma2 = max(parameters.noise_variance(U, O, mean[0].size), parameters.ROUNDING_VARIANCE)
     beta = method.beta_scale * parameters.beta_rule(float(planes[0].var()), sigma2, len(planes))
     S = np.stack([seen.saliency() for seen in training])
     s_m, s_M = parameters.salient_share(S), parameters.mean_saliency(S)

@@ -11,14 +11,14 @@ ROUNDING_VARIANCE = 1 / (12 * 255**2)  # what 8-bit pixels have with no other no
 
 
 @equation("MODSM", 30)
-def noise_variance(U: Array, O: Array) -> float:
-    r"""How badly the subspace fits the training frames, the columns of ``O``.
+def noise_variance(U: Array, O: Array, N: int) -> float:
+    r"""How badly the subspace fits the training frames: the columns of ``O``, of N pixels each.
 
     .. math:: \hat\sigma^2 = \frac{1}{2N|\Omega|}\sum_{o\in\Omega}\|Uv - o\|^2
 
     Erratum: the print does not divide by N, but beta is weighed against one pixel's error.
     """
-    return float(np.square(U @ (U.T @ O) - O).mean(dtype=float) / 2)
+    return float(np.square(U @ (U.T @ O) - O).sum(dtype=float) / (2 * N * O.shape[1]))
 
 
 @equation("MODSM", 32)
@@ -37,7 +37,7 @@ def salient_share(S: Array) -> float:
     .. math:: s_m = \frac{1}{N|\Omega|}\sum_S\sum_i I(s_i - s_M),\qquad
         I(x) = \begin{cases} 1 & x > 0 \\ 0 & x \le 0 \end{cases}
     """
-    return float((S > mean_saliency(S)).mean())
+    return float((mean_saliency(S) < S).mean())
 
 
 def beta_rule(first_variance: float, sigma2: float, frames: int) -> float:

@@ -1,0 +1,202 @@
+"""The objective, the ADMM steps and the cut, against CVXPY, dense algebra and brute force."""
+
+import itertools
+
+import cvxpy as cp
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import sparse
+
+from mslab import ADMM, IDENTITY, D, InputError, Operator, exact_cut
+from mslab.modsm import admm, objective
+from mslab.modsm.cut import minimum_cut
+from mslab.modsm.objective import Block, Problem
+
+H, W = 6, 7
+seeds = st.integers(0, 10**6)
+
+
+def dense_D(height=H, width=W):
+    def forward(n):
+        return np.vstack([np.diff(np.eye(n), axis=0), np.zeros(n)])
+
+    horizontal, vertical = (
+        np.kron(np.eye(height), forward(width)),
+        np.kron(forward(height), np.eye(width)),
+    )
+    return np.vstack([horizontal, vertical])
+
+
+def state(seed):
+    rng = np.random.default_rng(seed)
+    images = dict(b=rng.random((H, W)), w=rng.random((H, W)))
+    images |= {name: rng.normal(size=(H, W)) for name in "xg"}
+    return images | {name: rng.normal(size=(2, H, W)) for name in "cy"} | dict(lam=0.4, mu=1.7)
+
+
+def minimise_lagrangian(over, at):
+    """Let CVXPY minimise (7) over one variable."""
+    v = {name: np.ravel(value) if np.ndim(value) else value for name, value in at.items()}
+    free = v[over] = cp.Variable(v[over].size)
+    gap_b, gap_c = v["w"] - v["b"], v["c"] - dense_D() @ v["w"]
+    cost = v["g"] @ v["b"] + v["lam"] * cp.norm1(v["c"]) + v["x"] @ gap_b + v["y"] @ gap_c
+    cost += v["mu"] / 2 * (cp.sum_squares(gap_b) + cp.sum_squares(gap_c))
+    box = [free >= 0, free <= 1] if over == "b" else []
+    value = cp.Problem(cp.Minimize(cost), box).solve(cp.CLARABEL)
+    return free.value.reshape(at[over].shape), value
+
+
+def optimum(g, lam, extra=lambda b: 0):
+    b = cp.Variable(g.size)
+    tv = np.broadcast_to(lam, (2, *g.shape)).ravel() @ cp.abs(dense_D(*g.shape) @ b)
+    return cp.Problem(cp.Minimize(g.ravel() @ b + tv + extra(b)), [b >= 0, b <= 1]).solve(
+        cp.CLARABEL
+    )
+
+
+@pytest.mark.equation("MODSM", 2, 3)
+def test_a_score_at_the_threshold_is_background():
+    assert objective.foreground(np.array([0, 0.49, 0.5, 1])).tolist() == [True, True, False, False]
+
+
+@pytest.mark.equation("MODSM", 4)
+@given(st.integers(1, 9), st.integers(1, 9), seeds)
+def test_D_and_its_adjoint_match_the_matrix(height, width, seed):
+    rng, matrix = np.random.default_rng(seed), dense_D(height, width)
+    b, c = rng.normal(size=(height, width)), rng.normal(size=(2, height, width))
+    np.testing.assert_allclose(D.forward(b).ravel(), matrix @ b.ravel(), atol=1e-12)
+    np.testing.assert_allclose(D.adjoint(c).ravel(), matrix.T @ c.ravel(), atol=1e-12)
+
+
+@pytest.mark.equation("MODSM", 5, 6, 7)
+def test_where_the_copies_agree_the_split_forms_equal_the_objective():
+    s = state(0)
+    b, c = s["b"], (dense_D() @ s["b"].ravel()).reshape(2, H, W)
+    value = pytest.approx(Problem.of(s["g"], s["lam"]).value(b))
+    assert not any(np.abs(gap).max() > 1e-12 for gap in objective.constraint_gaps(b, c, b))
+    assert objective.split_objective(b, c, s["g"], s["lam"]) == value
+    assert objective.lagrangian(**s | dict(w=b, c=c)) == value
+
+
+@pytest.mark.equation("MODSM", 7, 8)
+def test_the_b_step_minimises_the_lagrangian_on_the_box():
+    s = state(1)
+    best, value = minimise_lagrangian("b", s)
+    b = admm.b_step(s["g"], s["w"], s["x"], s["mu"])
+    np.testing.assert_allclose(b, best, atol=1e-4)
+    assert objective.lagrangian(**s | dict(b=b)) == pytest.approx(value)
+
+
+@pytest.mark.equation("MODSM", 8)
+def test_as_printed_without_clipping_b_runs_away():
+    printed = ADMM(mu=1.0, a=1, iterations=300, b_step=lambda g, w, x, mu: w + (x - g) / mu)
+    assert printed(Problem.of(-np.ones((H, W)), 0.3)).b.min() > 100
+
+
+@pytest.mark.equation("MODSM", 9, 10, 11, 12, 13)
+def test_the_c_step_minimises_its_subproblem():
+    s = state(2)
+    Dw, y, lam, mu = D.forward(s["w"]), s["y"], s["lam"], s["mu"]
+    c = admm.c_step(Dw, y, lam, mu)
+    np.testing.assert_allclose(c, minimise_lagrangian("c", s)[0], atol=1e-4)
+    assert (c == 0).any()  # the dead zone
+
+    def fall(f):
+        return f(s["c"]) - f(c)
+
+    whole = pytest.approx(fall(lambda c: objective.lagrangian(**s | dict(c=c))))
+    assert fall(lambda c: objective.c_objective(c, Dw, y, lam, mu)) == whole
+    assert mu * fall(lambda c: objective.prox_objective(c, Dw - y / mu, lam, mu)) == whole
+
+
+@pytest.mark.equation("MODSM", 14, 15)
+def test_the_w_step_minimises_its_subproblem():
+    s = state(3)
+    rest = [s[name] for name in ("b", "c", "x", "y", "mu")]
+    best, value = minimise_lagrangian("w", s)
+    w = admm.w_step(*rest)
+    np.testing.assert_allclose(w, best, atol=1e-5)
+    constant = objective.split_objective(s["b"], s["c"], s["g"], s["lam"])
+    assert objective.w_objective(w, *rest) + constant == pytest.approx(value)
+
+
+@pytest.mark.equation("MODSM", 15)
+@given(st.lists(st.sampled_from("DIK"), max_size=3), seeds)
+def test_the_normal_equations_match_a_dense_solve(kinds, seed):
+    rng = np.random.default_rng(seed)
+    K = rng.normal(size=(9, H * W))
+    matrix = {"D": dense_D(), "I": np.eye(H * W), "K": K}
+    operator = {"D": D, "I": IDENTITY, "K": Operator.from_matrix(sparse.csr_matrix(K), (H, W))}
+    A, rhs = np.eye(H * W) + sum(matrix[k].T @ matrix[k] for k in kinds), rng.normal(size=(H, W))
+    w = admm.solve_normal(rhs, [operator[k] for k in kinds])
+    np.testing.assert_allclose(w.ravel(), np.linalg.solve(A, rhs.ravel()), atol=1e-9)
+
+
+@pytest.mark.equation("MODSM", 16, 17)
+def test_the_multiplier_steps_climb_the_lagrangian():
+    s = state(4)
+    for name, gap in zip("xy", objective.constraint_gaps(s["b"], s["c"], s["w"]), strict=True):
+        nudges = np.eye(gap.size).reshape(-1, *gap.shape)
+        here = objective.lagrangian(**s)
+        slope = [objective.lagrangian(**s | {name: s[name] + e}) - here for e in nudges]
+        step = admm.multiplier_step(s[name], gap, s["mu"]) - s[name]
+        np.testing.assert_allclose(step.ravel(), s["mu"] * np.array(slope), atol=1e-9)
+
+
+@pytest.mark.equation("MODSM", 4, 16, 17)
+@pytest.mark.parametrize("seed", range(4))
+def test_at_fixed_mu_admm_meets_cvxpy_and_the_cut(seed):
+    g = state(seed)["g"]
+    problem, best = Problem.of(g, 0.3), optimum(g, 0.3)
+    solution = ADMM(mu=None, a=1, iterations=5000, tau=1e-8)(problem)
+    assert solution.stop == "converged"
+    assert max(solution.primal[-1], solution.dual[-1]) < 1e-7
+    assert sum(solution.values[-1].values()) == pytest.approx(best, abs=1e-5)
+    assert problem.value(exact_cut(problem).b) == pytest.approx(best, abs=1e-5)
+
+
+def test_a_penalty_with_its_own_operator_reaches_the_optimum(rng):
+    g, K = state(5)["g"], rng.normal(size=(5, H * W))
+    ridge = Block(
+        0.2, Operator.from_matrix(K, (H, W)), lambda c: c @ c, lambda z, t: z / (1 + 2 * t)
+    )
+    problem = Problem({"g": g}, {"tv": Block(0.3), "ridge": ridge})
+    b = ADMM(mu=None, a=1, iterations=3000)(problem).b
+    best = optimum(g, 0.3, lambda b: 0.2 * cp.sum_squares(K @ b))
+    assert problem.value(b) == pytest.approx(best, abs=1e-3)
+    with pytest.raises(InputError, match="ridge"):
+        exact_cut(problem)
+
+
+@pytest.mark.equation("MODSM", 18)
+def test_a_growing_mu_freezes_b_short_of_the_optimum():
+    problem = Problem.of(np.full((H, W), 0.005), 0.01)  # every pixel prefers b = 0
+    frozen = ADMM(iterations=200, snapshots=True)(problem)
+    assert [float(s["mu"]) for s in frozen.snapshots[:3]] == pytest.approx([0.1, 0.125, 0.15625])
+    assert frozen.b.min() > 0.5
+    assert ADMM(a=1, iterations=200)(problem).b.max() == 0
+
+
+def test_the_printed_stopping_rule_would_stop_at_a_wrong_b():
+    g = np.full((H, W), -1.0)
+    g[2, 3] = 30  # its four links cost 40, so it belongs to the background
+    solution = ADMM(mu=1.0, a=1, iterations=500, snapshots=True)(Problem.of(g, 10.0))
+    pairs = itertools.pairwise(step["b"] for step in solution.snapshots)
+    stalled = next(b for old, b in pairs if np.linalg.norm(b - old) < 1e-6 * np.linalg.norm(old))
+    assert stalled[2, 3] == 0 and solution.b[2, 3] == pytest.approx(1)
+
+
+@given(seeds, st.sampled_from([0, 1e-9, 0.05, 0.5, 3, 1e12]), st.sampled_from([1e-8, 1, 1e8]))
+def test_the_cut_beats_every_other_mask_at_any_scale(seed, lam, scale):
+    rng = np.random.default_rng(seed)
+    g, lam = scale * rng.normal(size=(3, 3)), scale * lam * rng.uniform(0.2, 1, (2, 3, 3))
+    masks = np.array(list(itertools.product([0, 1], repeat=9)))
+    best = (masks @ g.ravel() + np.abs(masks @ dense_D(3, 3).T) @ lam.ravel()).min()
+    assert Problem.of(g, lam).value(minimum_cut(g, lam)) == pytest.approx(best, abs=1e-6 * scale)
+
+
+def test_the_cut_does_not_overflow_on_a_whole_frame():
+    g = np.where(np.indices((120, 160))[1] < 80, 1e6, -1e6)
+    np.testing.assert_array_equal(minimum_cut(g, 1e6), g < 0)
