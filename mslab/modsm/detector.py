@@ -74,6 +74,9 @@ class Detector:
         del training
         for index, (size, seen) in enumerate(stream):
             frame = Frame(index, seen, model, b, memory)
+            for adjust in method.adjustments:  # the paper has none
+                frame = adjust(frame)
+            model = frame.model
             frame = replace(frame, v=method.v_step(frame))  # line 6
             problem = method.problem(frame)  # (4), with the saliency map of line 5
             solution = method.solver(problem)  # lines 7 to 13

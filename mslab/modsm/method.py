@@ -42,6 +42,7 @@ class Method:
     rank: int
     training: int  # frames that `start` sees
     eta: float  # learning rate
+    adjustments: tuple[Callable[[Frame], Frame], ...] = ()  # run in turn before the v-step
     pixels: int = 176 * 144  # larger frames are reduced to about this many
     beta_scale: float = 1.0
     t: float = 0.5
@@ -76,12 +77,15 @@ class Method:
         return self.replace(terms=tuple(terms))
 
     def without(self, *names: str) -> "Method":
-        """The same method less some terms or updates."""
+        """The same method less some terms, adjustments or updates."""
+        steps = map(name_of, self.adjustments + self.updates)
+        known = [*(term.name for term in self.terms), *steps]
         for name in names:
-            self._require(name, [*(t.name for t in self.terms), *map(name_of, self.updates)])
+            self._require(name, known)
         return self.replace(
             name=" - ".join([self.name, *names]),
             terms=tuple(term for term in self.terms if term.name not in names),
+            adjustments=tuple(step for step in self.adjustments if name_of(step) not in names),
             updates=tuple(step for step in self.updates if name_of(step) not in names),
         )
 
