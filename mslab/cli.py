@@ -163,11 +163,14 @@ def bench(
     out: Out,
     jobs: Annotated[int, Option(help="Runs side by side; -1 for one on each core.")] = -1,
     overwrite: Overwrite = False,
+    method: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Run only this method; repeat for more.")
+    ] = None,
 ) -> None:
     """Rerun the papers' experiments on every sequence under DATA: scores.csv and a report."""
     from mslab.bench import papers
 
-    papers.bench(data, out, jobs, overwrite)
+    papers.bench(data, out, jobs, overwrite, method or ())
 
 
 def _run(

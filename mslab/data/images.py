@@ -17,8 +17,8 @@ from mslab.frames import check_size
 SUFFIXES = (".bmp", ".jpeg", ".jpg", ".pbm", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp")
 
 
-def read_image(path: Path) -> Array:
-    """The pixels, upright and at their full depth: (H, W) or RGB, without alpha."""
+def read_image(path: Path, clear_is_black: bool = False) -> Array:
+    """The pixels, upright and at their full depth: (H, W) or RGB. A frame's alpha is ignored."""
     try:
         with Image.open(path) as image:
             check_size(image.height, image.width, str(path))
@@ -30,6 +30,9 @@ def read_image(path: Path) -> Array:
             if image.mode == "F" or image.mode.startswith("I"):
                 pixels = np.array(image)
                 return pixels.astype(np.uint16) if image.format == "PPM" else pixels
+            if clear_is_black and image.has_transparency_data:  # a mask painted on a clear layer
+                pixels = np.array(image.convert("RGBA"))
+                return pixels[..., :3] * (pixels[..., 3:] > 0)
             image.info.pop("transparency", None)
             return np.array(image.convert("L" if image.mode in ("1", "L", "LA") else "RGB"))
     except InputError:
@@ -54,11 +57,8 @@ def read_images(paths: Sequence[Path], part: slice) -> Iterator[tuple[str, Array
 
 def list_images(folder: Path) -> list[Path]:
     """The images in a folder, hidden files left out."""
-    return [
-        path
-        for path in folder.iterdir()
-        if path.suffix.lower() in SUFFIXES and not path.name.startswith(".")
-    ]
+    named = (p for p in folder.iterdir() if p.suffix.lower() in SUFFIXES and p.name[0] != ".")
+    return [path for path in named if not path.is_dir()]
 
 
 def in_order(paths: list[Path]) -> list[Path]:

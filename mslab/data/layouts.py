@@ -91,14 +91,16 @@ def _check_levels(masks: list[Path]) -> None:
     """Masks that number their objects 1, 2, 3 would be read as empty."""
     top = 0
     for path in masks:
-        if (top := max(top, read_image(path).max())) > 127:
+        if (top := max(top, read_image(path, clear_is_black=True).max())) > 127:
             return
     if top > 1:
         raise InputError(f"the masks in {path.parent} reach only {top}: save them as 0/1 or 0/255")
 
 
 def _read_truth(path: Path, layout: str) -> Array:
-    return to_truth(read_image(path), CDNET_UNSCORED if layout == "cdnet" else ())
+    return to_truth(
+        read_image(path, clear_is_black=True), CDNET_UNSCORED if layout == "cdnet" else ()
+    )
 
 
 def to_truth(mask: Array, unscored: tuple[int, ...] = ()) -> Array:

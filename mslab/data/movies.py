@@ -15,6 +15,7 @@ from mslab.errors import InputError
 from mslab.frames import check_size
 
 TEXT_FORMATS = ("tty", "bin", "xbin", "adf", "idf")  # FFmpeg would draw these as ANSI art
+MATROSKA_SEGMENT = bytes.fromhex("18538067")  # holds the whole recording: what follows is a trailer
 
 
 @contextmanager
@@ -70,7 +71,8 @@ def read_movie(path: Path, part: slice) -> Iterator[tuple[str, Array]]:
             if count == part.stop:
                 return
         # A count in the header proves nothing by itself: many whole files have a wrong one.
-        if count != stream.frames and _ends_early(path, stream.container.format.name):
+        form = stream.container.format.name.split(",")[0]
+        if _ends_early(path, form) and not (form == "avi" and count == stream.frames):
             raise _damaged(path, count, "truncated")
         if count == 0:
             raise InputError(f"{path} holds no frame that can be decoded: export it again")
@@ -83,14 +85,19 @@ def _damaged(path: Path, count: int, how: str) -> InputError:
 
 def _decoded(stream: Any) -> Iterator[Any]:
     """The stream's frames, with None in place of each that is lost."""
+    begun = False  # a recording of a live stream may open with frames that nothing can decode
     try:
         for packet in stream.container.demux(stream):
+            if packet.size == 0 and packet.dts is not None:  # the camera dropped a frame
+                continue
+            begun = begun or packet.is_keyframe
             try:
                 if not packet.is_corrupt:
                     yield from packet.decode()
                     continue
             except av.FFmpegError:
-                pass
+                if not begun:
+                    continue
             yield from stream.decode(None)  # the good frames that the decoder still holds
             stream.codec_context.flush_buffers()
             yield None
@@ -123,7 +130,7 @@ def _upright(pixels: Array, turned: bool, down: int, right: int) -> Array:
 
 def _ends_early(path: Path, form: str) -> bool:
     """Whether the file stops inside a block whose size the container has declared."""
-    size, form = path.stat().st_size, form.split(",")[0]
+    size = path.stat().st_size
     with path.open("rb") as file:
         if form == "gif":
             file.seek(max(0, size - 64))
@@ -131,12 +138,12 @@ def _ends_early(path: Path, form: str) -> bool:
         if form == "mpegts":
             return all(size % packet for packet in (188, 192, 204))
         end = 0
-        while end < size and (block := _block_size(file, form)):
+        while end < size and (block := _block_size(file, form, size - end)):
             end = file.seek(end + block)
         return end > size
 
 
-def _block_size(file: BinaryIO, form: str) -> int:
+def _block_size(file: BinaryIO, form: str, left: int) -> int:
     """The bytes from here to the next block; 0 if unknown, as for a camera's own trailer."""
     head = file.read(16).ljust(16, b"\0")
     if form == "avi" and head[:4] == b"RIFF" and head[4:8] != b"\xff" * 4:
@@ -150,5 +157,7 @@ def _block_size(file: BinaryIO, form: str) -> int:
         length = 9 - head[start].bit_length()
         unknown = 2 ** (7 * length) - 1  # a live recording: go on to the blocks inside
         size = int.from_bytes(head[start : start + length]) & unknown
-        return start + length + (0 if size == unknown else size)
+        if size == unknown:
+            return start + length
+        return max(start + length + size, left if head[:4] == MATROSKA_SEGMENT else 0)
     return 0

@@ -1,0 +1,51 @@
+import hashlib
+import threading
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+
+import pytest
+
+from mslab.data import samples
+from mslab.data.video import open_video
+from mslab.errors import InputError
+
+
+@pytest.fixture
+def server(clip, save_movie, tmp_path, monkeypatch):
+    """A local stand-in for the clips' home."""
+    digest = hashlib.sha256(save_movie(clip, "car-detection.mp4").read_bytes()).hexdigest()
+    server = HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path))
+    threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+    monkeypatch.setattr(samples, "URL", f"http://127.0.0.1:{server.server_port}/")
+    monkeypatch.setitem(samples.SAMPLES, "car-detection", digest)
+    monkeypatch.setenv("MSLAB_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with server:
+        yield server
+        server.shutdown()
+
+
+def test_a_clip_is_downloaded_once(server, tmp_path):
+    assert len(list(open_video("car-detection"))) == 24
+    (tmp_path / "car-detection.mp4").unlink()
+    assert len(list(open_video("car-detection"))) == 24
+
+
+def test_a_changed_clip_is_not_kept(server, tmp_path):
+    (tmp_path / "car-detection.mp4").write_bytes(b"<html>Please log in</html>")
+    with pytest.raises(InputError, match="wrong checksum"):
+        open_video("car-detection")
+    assert not list((tmp_path / "cache").iterdir())
+
+
+def test_offline(server):
+    server.shutdown()
+    server.server_close()
+    with pytest.raises(InputError, match="could not download .*check the connection"):
+        open_video("car-detection")
+
+
+@pytest.mark.slow
+def test_the_hashes_are_those_of_the_real_clips(data):
+    for name, digest in samples.SAMPLES.items():
+        assert hashlib.sha256((data / "clips" / f"{name}.mp4").read_bytes()).hexdigest() == digest

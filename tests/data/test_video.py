@@ -1,0 +1,92 @@
+import pickle
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+
+from mslab.data.scenes import make_scene
+from mslab.data.video import open_video
+from mslab.errors import InputError
+
+
+def test_arrays_lists_and_iterators_agree(clip, tmp_path):
+    np.save(tmp_path / "a.npy", clip)
+    opaque = np.concatenate([clip, np.full_like(clip[..., :1], 255)], axis=3)
+    for source in clip, list(clip), iter(clip), opaque, tmp_path / "a.npy", open_video(clip):
+        assert_array_equal(list(open_video(source)), clip)
+    floats = np.array(list(open_video(clip[..., :1] / 255)))
+    assert floats.dtype == np.float32
+    assert_allclose(floats, clip[..., 0] / 255, atol=1e-7)
+
+
+def test_videos_survive_pickling_and_a_second_pass(clip, save_frames, save_movie):
+    for source in clip, save_frames(clip), save_movie(clip, "a.mp4"), make_scene("walk", length=3):
+        video = open_video(source, step=2)
+        assert_array_equal(list(video), list(pickle.loads(pickle.dumps(video))))
+
+
+def test_a_spent_iterator_is_not_an_empty_video(clip):
+    video = open_video(iter(clip))
+    assert len(list(video)) == 24
+    with pytest.raises(InputError, match="only once"):
+        list(video)
+
+
+def test_a_scene_is_labelled_throughout():
+    scene = make_scene("busy-start", length=4)
+    video = open_video(scene)
+    assert (video.name, video.layout, video.labelled) == ("busy-start", "scene", [0, 1, 2, 3])
+    assert_array_equal(video.truth(2), scene.masks[2])
+
+
+ranges = st.tuples(st.integers(0, 3), st.none() | st.integers(4, 70), st.integers(1, 4))
+
+
+@given(ranges, ranges)
+def test_ranges_compose_as_slices_do(outer, inner):
+    video = frames = np.arange(60, dtype=np.uint8)[:, None, None] * np.ones((8, 8), np.uint8)
+    if len(expected := frames[slice(*outer)][slice(*inner)]):
+        for start, stop, step in outer, inner:
+            video = open_video(video, start=start, stop=stop, step=step)
+        assert_array_equal(list(video), expected)
+        assert video.length == len(expected)
+        assert list(video.numbers[: video.length]) == list(expected[:, 0, 0])
+
+
+@pytest.mark.parametrize(
+    "choice", [{"start": -1}, {"step": 0}, {"start": 5, "stop": 5}, {"start": 24}, {"bits": 17}]
+)
+def test_a_choice_out_of_range(clip, choice):
+    with pytest.raises(InputError, match=next(iter(choice))):
+        open_video(clip, **choice)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda f: f.astype(float), "divide 8-bit values by 255"),
+        (lambda f: np.where(f == 235, np.nan, 0.5), "NaN"),
+        (lambda f: f.astype(np.int64), "int64"),
+        (lambda f: f[0], "still image"),
+        (lambda f: f[0, ..., 0], "still image"),
+        (lambda f: f.transpose(0, 3, 1, 2), "shape"),
+        (lambda f: f[:0], "shape"),
+        (lambda f: [], "0 frames"),
+        (lambda f: iter(f.astype(np.uint16)), "--bits"),
+        (lambda f: 7, "not footage"),
+    ],
+)
+def test_bad_arrays(clip, spoil, cause):
+    with pytest.raises(InputError, match=cause):
+        list(open_video(spoil(clip)))
+
+
+def test_a_bad_npy_file(clip, tmp_path):
+    np.save(tmp_path / "objects.npy", np.array([{}, {}]))
+    np.save(cut := tmp_path / "cut.npy", clip)
+    cut.write_bytes(cut.read_bytes()[:9999])
+    for path in tmp_path.iterdir():
+        with pytest.raises(InputError, match=path.name):
+            open_video(path)
