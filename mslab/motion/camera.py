@@ -1,11 +1,15 @@
 """The camera's own motion, and the change that is left once it is undone."""
 
+from typing import Any
+
 import cv2
 import numpy as np
 
 from mslab.equations import Array
 from mslab.frames import to_uint8
 from mslab.motion.maps import channel_mean
+
+TRACKER: dict[str, Any] = {"winSize": (12, 12), "criteria": (3, 8, 0.03)}  # 8 steps or 0.03 px
 
 
 def camera_motion(before: Array, after: Array) -> Array:
@@ -14,17 +18,20 @@ def camera_motion(before: Array, after: Array) -> Array:
     A grid of points is tracked, and the camera is the motion that most of them share.
     """
     a, b = (to_uint8(channel_mean(y)) for y in (before, after))
-    ys, xs = (np.linspace(0.06 * n, 0.94 * n, 9, dtype=np.float32) for n in a.shape)
+    ys, xs = (np.linspace(0.06 * n, 0.94 * n, 8, dtype=np.float32) for n in a.shape)
     start = np.dstack(np.meshgrid(xs, ys)).reshape(-1, 2)
-    end, found, _ = cv2.calcOpticalFlowPyrLK(a, b, start, start.copy(), winSize=(13, 13))
-    # A featureless point votes for a still camera, or an object on a blank wall would win.
+    end, found, _ = cv2.calcOpticalFlowPyrLK(a, b, start, start.copy(), **TRACKER)
+    # A featureless point counts as still, and a quarter of the points are enough to hold the
+    # camera: otherwise a large object, or one before a blank wall, would pass for the scene.
     end = np.where(found, end, start)
+    if np.mean(np.hypot(*(end - start).T) < 0.1) > 0.25:
+        return np.eye(3)
     affine, _ = cv2.estimateAffine2D(start, end, method=cv2.LMEDS)
     plausible = affine is not None and 0.5 < np.linalg.det(affine[:, :2]) < 2  # not so at a cut
     return np.vstack([affine, [0, 0, 1]]) if plausible else np.eye(3)
 
 
-def aligned_change(Y: Array, moves: list[Array], t: int) -> Array:
+def aligned_change(Y: list[Array], moves: list[Array], t: int) -> Array:
     """How far frame t is from the other frames of Y, once they are moved into register with it.
 
     ``moves[j]`` leads from frame j - 1 to frame j. The median over frames leaves no trail behind
@@ -33,14 +40,15 @@ def aligned_change(Y: Array, moves: list[Array], t: int) -> Array:
     poses = [np.eye(3)]
     for move in moves[1:]:
         poses.append(move @ poses[-1])
-    others = [j for j in range(len(Y)) if j != t]
-    changes = []
+    others = sorted(set(range(len(Y))) - {t}, key=lambda j: abs(j - t))
+    moved, size, changes = Y[t].copy(), Y[t].shape[1::-1], []
     for j in others[:: max(1, len(others) // 5)]:  # five frames do as well as all
-        warp = (poses[t] @ np.linalg.inv(poses[j]))[:2]
-        # Starting from frame t itself, what frame j never saw counts as unchanged.
-        moved = cv2.warpAffine(
-            Y[j], warp, Y[t].shape[1::-1], dst=Y[t].copy(), borderMode=cv2.BORDER_TRANSPARENT
-        )
+        # Each is drawn over the last, so a nearer frame stands in for what frame j never saw.
+        if np.array_equal(poses[j], poses[t]):
+            moved[:] = Y[j]
+        else:
+            warp = (poses[t] @ np.linalg.inv(poses[j]))[:2]
+            cv2.warpAffine(Y[j], warp, size, dst=moved, borderMode=cv2.BORDER_TRANSPARENT)
         changes.append(channel_mean(cv2.absdiff(moved, Y[t])))
     return median(changes or [np.zeros(Y[t].shape[:2], np.float32)])
 

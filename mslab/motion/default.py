@@ -7,12 +7,17 @@ from mslab.equations import Array
 from mslab.frames import resize, to_uint8
 from mslab.motion.camera import camera_motion
 from mslab.motion.maps import channel_mean, normalise, smooth
-from mslab.motion.method import SC, View, mean_background, sharpness
+from mslab.motion.method import SC, View, mean_background
 
 
 def deviation(view: View) -> Array:
     """The root of D_p, which leaves half of the say on what has changed to ``own_motion``."""
     return np.sqrt(view.distance)
+
+
+def detail(view: View) -> Array:
+    """The root of S_p, with a floor: an object that crosses a blank wall leaves y_c blurred."""
+    return np.sqrt(view.sharpness + 1e-4)
 
 
 def own_motion(view: View) -> Array:
@@ -27,10 +32,15 @@ def contrast(view: View) -> Array:
     return channel_mean(np.abs(view.y - surround)) + 0.03  # camouflage weakens, but never vetoes
 
 
+def softening(importance: Array, view: View) -> Array:
+    """Take the root, so that the later averages count extent and duration, not one bright edge."""
+    return np.sqrt(importance)
+
+
 def persistence(importance: Array, view: View) -> Array:
     """Average over time: an object is salient in frame after frame, a splash only once."""
     past = view.memory.get(persistence, importance)
-    view.memory[persistence] = pooled = 0.6 * past + 0.4 * importance
+    view.memory[persistence] = pooled = (past + importance) / 2
     return pooled
 
 
@@ -57,15 +67,17 @@ def confidence(importance: Array, view: View) -> Array:
     """Scale the peak by how far any change rises above the noise, so an empty scene stays dark."""
     change = smooth(view.change, 1.5)
     excess = change.max() - 2 * np.median(change[::4, ::4])
-    return np.sqrt(normalise(importance)) * float(np.clip(excess / 0.05, 0, 1)) ** 2
+    lifted = 1 - (1 - normalise(importance)) ** 2  # the body of an object, too, should pass 1/2
+    return lifted * float(np.clip(excess / 0.05, 0, 1)) ** 2
 
 
 DEFAULT = SC.replace(
     name="default",
+    buffer=16,
     sigma=1.0,
     colour=True,
     background=mean_background,
     camera=camera_motion,
-    cues=(deviation, sharpness, own_motion, contrast),
-    steps=(persistence, filling, likeness, confidence),
+    cues=(deviation, detail, own_motion, contrast),
+    steps=(softening, filling, persistence, likeness, confidence),
 )

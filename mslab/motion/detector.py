@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
+import cv2
 import numpy as np
 
 from mslab.equations import Array
@@ -51,7 +52,7 @@ class FrameBuffer:
     def push(self, frame: Array) -> None:
         method = self.method
         y = resize(to_float(frame), (method.size, method.size))
-        if not method.colour or (y.ndim == 3 and np.array_equal(y[..., 1:], y[..., :-1])):
+        if not method.colour or (y.ndim == 3 and not np.ptp(cv2.split(y), axis=0).any()):
             y = to_grey(y)  # grey video that was saved as RGB need not cost three times as much
         move = method.camera(self.frames[-1], y) if method.camera and self.frames else np.eye(3)
         self.frames.append(y)
@@ -59,7 +60,7 @@ class FrameBuffer:
 
     def view(self, t: int) -> View:
         colour = any(y.ndim == 3 for y in self.frames)
-        Y = np.array([to_rgb(y) if colour else y for y in self.frames])
+        Y = [to_rgb(y) if colour else y for y in self.frames]
         return View(self.method, Y, t % len(Y), list(self.moves), self.memory)
 
 
@@ -105,8 +106,7 @@ class MotionDetector:
 
 
 def _result(source: tuple[int, Array, tuple[int, ...]], view: View) -> MotionResult:
-    y = view.y.copy()  # or the result would keep the whole buffer alive
-    return MotionResult(*source, y, view.y_c, view.distance, view.sharpness, *score(view))
+    return MotionResult(*source, view.y, view.y_c, view.distance, view.sharpness, *score(view))
 
 
 def motion_saliency(image: Array, memory: dict[Any, Any], method: MotionMethod = DEFAULT) -> Array:

@@ -20,11 +20,12 @@ def sharpness_map(y_c: Array, window: int = 8) -> Array:
 
     What the camera follows stays sharp in y_c, while the rest is smeared already.
     """
+    y_c = channel_mean(y_c)
     lost = np.zeros_like(y_c)
     for step, taps in ((np.array([[-1.0, 1.0]]), (9, 1)), (np.array([[-1.0], [1.0]]), (1, 9))):
         sharp, blurred = (np.abs(cv2.filter2D(y, -1, step)) for y in (y_c, cv2.blur(y_c, taps)))
         lost += np.maximum(sharp - blurred, 0)
-    return cv2.blur(channel_mean(lost), (window, window)).clip(0)
+    return cv2.blur(lost, (window, window)).clip(0)
 
 
 def importance_map(*maps: Array, sigma: float = 3.5) -> Array:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from numbers import Integral, Real
 from typing import Any
 
@@ -23,7 +23,7 @@ class View:
     """What a cue or a step sees: frame t of the buffer Y, at the working size."""
 
     method: "MotionMethod"
-    Y: Array  # (tau, size, size), or (tau, size, size, 3) in colour; float32 in [0, 1]
+    Y: list[Array]  # frames of (size, size), or (size, size, 3) in colour; float32 in [0, 1]
     t: int
     moves: list[Array]  # the camera's motion into each frame of Y
     memory: dict[Any, Any]  # lasts for the run
@@ -58,7 +58,7 @@ def controlled_background(view: View) -> Array:
 
 def mean_background(view: View) -> Array:
     """y_c without the controllability step: n_c = 0, so no texture need be fitted."""
-    return view.y + (view.Y - view.y).mean(axis=0)  # exactly y where nothing changes
+    return reduce(np.add, view.Y) / len(view.Y)
 
 
 def distance(view: View) -> Array:

@@ -33,7 +33,7 @@ class DynamicTexture:
 
 
 @equation("SC", 1)
-def identify(frames: Array, states: int) -> DynamicTexture:
+def identify(frames: Array | list[Array], states: int) -> DynamicTexture:
     r"""Fit (1) to frames (tau, ...): PCA gives C and x, least squares A, and what is left Q.
 
     .. math:: x(t+1) = Ax(t) + Bu(t), \qquad y(t) = \bar y + Cx(t) + v(t)
