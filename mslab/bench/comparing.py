@@ -1,7 +1,7 @@
 """Methods x settings x sequences: ``compare`` and ``sweep``."""
 
 import dataclasses
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -104,7 +104,9 @@ class Runner:
     def __exit__(self, *_: object) -> None:
         self.folder.cleanup()
 
-    def fill(self, table: Comparison, curves: bool) -> None:
+    def fill(
+        self, table: Comparison, curves: bool, after_each: Callable[[], None] = lambda: None
+    ) -> None:
         """Do the runs that the table lacks. What has finished stays, whatever happens next."""
         todo = [key for key in product(table.methods, table.videos) if key not in table.runs]
         calls = []
@@ -117,6 +119,7 @@ class Runner:
             with tqdm(total=len(todo), unit="run", leave=False, disable=not self.progress) as bar:
                 for finished in parallel(calls):
                     table.add(finished)
+                    after_each()
                     bar.update()
         except KeyboardInterrupt:
             table.interrupted = True

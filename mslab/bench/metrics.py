@@ -87,7 +87,7 @@ class Roc:
         return fp / max(fp[-1], 1), tp / max(tp[-1], 1)
 
     def points(self, most: int = 200) -> list[Counts]:
-        """The counts at some thresholds, evenly spread along the curve; none if nothing was added."""
+        """The counts at thresholds spread evenly along the curve; none if nothing was added."""
         used = self.still + self.moving > 0
         if not used.any():
             return []

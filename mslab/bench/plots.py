@@ -28,13 +28,10 @@ class Plot(Figure):
         return png.getvalue()
 
 
-def _style(index: int) -> dict:
-    turn = index // len(COLOURS) % 3
-    return {
-        "color": COLOURS[index % len(COLOURS)],
-        "ls": ["-", "--", ":"][turn],
-        "marker": "osD"[turn],
-    }
+def _style(index: int, **changes: object) -> dict:
+    turn, colour = divmod(index % (3 * len(COLOURS)), len(COLOURS))
+    style = {"color": COLOURS[colour], "ls": ["-", "--", ":"][turn], "marker": "osD"[turn]}
+    return {**style, **changes}
 
 
 @plain_text
@@ -53,14 +50,17 @@ def curves(runs: list[Run], methods: list[str], sequences: list[str]) -> Plot:
         roc.set_xticks([0, 0.02, 0.1, 0.25, 0.5, 1], ["0", ".02", ".1", ".25", ".5", "1"])
         pr = plot.add_subplot(grid[row + 1, column] if rows > 1 else grid[0, 1], title=sequence)
         pr.set(xlabel="recall", ylabel="precision", xlim=(0, 1.02), ylim=(0, 1.02))
-        for run in runs:
+        for run in sorted(runs, key=lambda run: methods.index(run.method)):
             if run.sequence == sequence and run.counts:
-                style = _style(methods.index(run.method))
-                for points, look in ((run.curve, {"marker": ""}), ([run.counts], {"ls": ""})):
+                rank = methods.index(run.method)
+                size = 1 - 0.55 * rank / max(len(methods) - 1, 1)  # equal results hide nothing
+                line = _style(rank, marker="", lw=2.6 * size)
+                dot = _style(rank, ls="", ms=10 * size, clip_on=False, zorder=3)
+                for points, look in ((run.curve, line), ([run.counts], dot)):
                     rates = [c.false_positive_rate for c in points], [c.recall for c in points]
-                    roc.plot(*rates, **style | look)
+                    roc.plot(*rates, **look)
                     found = [c for c in points if c.tp + c.fp]  # or there is no precision
-                    pr.plot([c.recall for c in found], [c.precision for c in found], **style | look)
+                    pr.plot([c.recall for c in found], [c.precision for c in found], **look)
     _legend(plot, [Line2D([], [], **_style(k)) for k in range(len(methods))], methods, columns)
     return plot
 
@@ -101,7 +101,7 @@ def f1_against_speed(summary: pd.DataFrame) -> Plot:
     axes.xaxis.set(major_formatter="{x:g}", minor_formatter=lambda x, _: "")
     axes.grid(which="both", alpha=0.25)
     for k, (fps, f1) in enumerate(zip(summary.fps, summary.f1, strict=True)):
-        axes.plot(fps, f1, **_style(k) | {"ls": "", "markersize": 8})
+        axes.plot(fps, f1, **_style(k, ls="", ms=8))
     plot.legend(axes.lines, list(summary.index), loc="outside right center", frameon=False)
     return plot
 

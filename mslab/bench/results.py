@@ -122,8 +122,8 @@ class Comparison:
         return self.methods[ranking[0]]
 
     @property
-    def notes(self) -> list[str]:
-        """What a reader must know before trusting the table."""
+    def problems(self) -> list[str]:
+        """Why some scores are missing."""
         failures: dict[str, list[str]] = {}
         for run in self.runs.values():
             if run.error:
@@ -135,6 +135,12 @@ class Comparison:
             notes.append(
                 f"No ground truth, so no scores, for {', '.join(bare)}: see .disagreement()."
             )
+        return notes
+
+    @property
+    def notes(self) -> list[str]:
+        """What a reader must know before trusting the table."""
+        notes = self.problems
         solvers = [name for name in map(solver_name, self.methods.values()) if name]
         if len(set(solvers)) > 1:
             notes.append("The solvers differ, so a difference may be the solver's, not a term's.")

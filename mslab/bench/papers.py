@@ -1,0 +1,113 @@
+"""``mslab bench``: both papers' experiments, on whatever sequences a folder holds."""
+
+from collections.abc import Iterator, Sequence
+from itertools import tee
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mslab import motion
+from mslab.bench import report
+from mslab.bench.baselines import BASELINES, Frames, OpenCV
+from mslab.bench.comparing import Runner
+from mslab.bench.results import Comparison, save_csv
+from mslab.data.video import find_sequences
+from mslab.equations import Array
+from mslab.errors import InputError
+from mslab.modsm import paper
+from mslab.modsm.cut import exact_cut
+from mslab.modsm.default import DEFAULT
+from mslab.modsm.frame import Frame
+from mslab.modsm.terms import PixelCost
+
+
+def flat_saliency(frame: Frame) -> Array:
+    """The control: the saliency term's mean at every pixel, so that it says nothing about where."""
+    return np.full(frame.shape, paper.saliency(frame).mean())
+
+
+def graded_mog2(frames: Frames) -> Iterator[Array]:
+    """An EER needs a curve: the share of MOG2 models, at rising thresholds, that see motion."""
+    thresholds = 2.0 ** np.arange(-2, 10)
+    copies = tee(frames, len(thresholds))
+    models = (OpenCV("MOG2", t)(copy) for t, copy in zip(thresholds, copies, strict=True))
+    return (np.mean(masks, axis=0) for masks in zip(*models, strict=True))
+
+
+FLAT = paper.MODSM.without("saliency").with_term(PixelCost(flat_saliency))
+ABLATION = {
+    "modsm": paper.MODSM,
+    "bal": paper.BAL,
+    "aco": paper.ACO,
+    "asmo": paper.ASMO,
+    "modsm-flat": FLAT,
+}
+EXACT = {
+    f"{name}+cut": m.replace(solver=exact_cut) for name, m in ABLATION.items() if name != "aco"
+}
+DETECTORS: dict[str, Any] = ABLATION | {"default": DEFAULT} | BASELINES | EXACT  # aco+cut is isc
+MOTION = {"sc": motion.SC, "motion-default": motion.DEFAULT, "mog2-graded": graded_mog2}
+
+
+def bench(
+    data: Path, out: Path, jobs: int = -1, overwrite: bool = False, methods: Sequence[str] = ()
+) -> None:
+    """Write ``scores.csv`` after every run, and at the end ``report.html`` with its plots.
+
+    UCSD's clips go to the methods of salient motion, and all others to the detectors.
+    """
+    data, out = Path(data).expanduser(), Path(out).expanduser()
+    tables = _plan(data, methods)
+    earlier = [out / name for name in ("scores.csv", *report.FILES) if (out / name).exists()]
+    if earlier and not overwrite:
+        raise InputError(f"{out} holds earlier results: name another folder, or pass --overwrite")
+
+    def save() -> None:
+        draft = out / ".scores.csv.part"  # so that the file is whole, whenever the run is killed
+        save_csv(pd.concat([table.scores for table in tables if table.runs]), draft)
+        while earlier:  # only now that there is something to put in their place
+            earlier.pop().unlink(missing_ok=True)
+        draft.replace(out / "scores.csv")
+
+    with Runner(jobs, progress=True) as runner:
+        out.mkdir(parents=True, exist_ok=True)
+        for table in tables:
+            if table.methods and not tables[0].interrupted:
+                runner.fill(table, curves=True, after_each=save)
+    runs = [run for table in tables for run in table.runs.values()]
+    if runs:
+        save()
+        report.write(out, *tables)
+        for table in tables:
+            if table.runs:
+                print(table.summary.dropna(axis=1, how="all").round(3).to_string(index_names=False))
+        print(f"scores.csv and report.html are in {out}")
+    if any(table.interrupted for table in tables):
+        print(f"Interrupted after {len(runs)} runs")
+        raise KeyboardInterrupt
+    if failures := [run for run in runs if run.error]:
+        raise InputError(
+            f"{len(failures)} of {len(runs)} runs failed (see scores.csv), first "
+            f"{failures[0].method} on {failures[0].sequence}: {failures[0].error}"
+        )
+
+
+def _plan(data: Path, chosen: Sequence[str]) -> list[Comparison]:
+    """Two empty tables: the detectors', and salient motion's."""
+    if unknown := [name for name in chosen if name not in DETECTORS | MOTION]:
+        raise InputError(
+            f"there is no method {unknown[0]!r}: choose from {', '.join(DETECTORS | MOTION)}"
+        )
+    sequences, tables = find_sequences(data), []
+    for methods, on_ucsd in ((DETECTORS, False), (MOTION, True)):
+        videos = {v.name: v for v in sequences if (v.layout == "ucsd") == on_ucsd}
+        wanted = {name: m for name, m in methods.items() if videos and name in (chosen or methods)}
+        tables.append(Comparison(wanted, videos))
+    if not any(table.methods for table in tables):
+        raise InputError(
+            f"{data} holds no sequence for {', '.join(chosen)}: UCSD's clips take "
+            f"{', '.join(MOTION)}, and other sequences the rest"
+        )
+    return tables

@@ -1,0 +1,102 @@
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import cvxpy as cp
+import numpy as np
+import pytest
+from scipy.special import huber
+
+import mslab
+from mslab import examples
+
+DOCS = Path(__file__).parents[1] / "docs"
+CONVERGED = mslab.ADMM(mu=None, a=1, iterations=1500, tau=1e-6)
+
+
+@pytest.fixture(scope="module")
+def frame():
+    frames = mslab.make_scene("walk", length=110, size=(24, 32)).frames[[0, 9, 18, 27, 107, 109]]
+    *_, last = mslab.Detector(mslab.BAL.replace(training=4, rank=1, beta_scale=20)).run(frames)
+    return last.frame
+
+
+def gradient(b):
+    h, w = b.shape
+    across = cp.hstack([cp.diff(b, axis=1), np.zeros((h, 1))])
+    down = cp.vstack([cp.diff(b, axis=0), np.zeros((1, w))])
+    return cp.vstack([cp.vec(across, order="C"), cp.vec(down, order="C")])
+
+
+def isotropic(b, frame):
+    return cp.sum(cp.norm(gradient(b), axis=0))
+
+
+def edge_aware(b, frame):
+    return cp.sum(cp.multiply(examples.colour_edges(frame).reshape(2, -1), cp.abs(gradient(b))))
+
+
+def groups(b, frame):
+    members = [np.flatnonzero(frame.superpixels == k) for k in np.unique(frame.superpixels)]
+    return sum(len(m) ** 0.5 * cp.norm(1 - cp.vec(b, order="C")[m]) for m in members)
+
+
+@pytest.mark.parametrize(
+    ("term", "penalty"),
+    [
+        (examples.ISOTROPIC_TV, isotropic),
+        (examples.EDGE_AWARE_TV, edge_aware),
+        (examples.GROUP_SPARSITY, groups),
+    ],
+)
+def test_the_solver_reaches_cvxpys_optimum_with_each_penalty(frame, term, penalty):
+    problem = mslab.BAL.with_term(replace(term, weight=1)).problem(frame)
+    b = cp.Variable(frame.shape, bounds=[0, 1])
+    objective = cp.sum(cp.multiply(problem.g / frame.beta, b)) + penalty(b, frame)
+    optimum = cp.Problem(cp.Minimize(objective)).solve(cp.CLARABEL)
+    assert 0.02 < (b.value < 0.5).mean() < 0.5
+    b.value = CONVERGED(problem).b
+    assert objective.value == pytest.approx(optimum, rel=1e-3)
+
+
+def test_temporal_consistency_charges_for_each_changed_label(frame, rng):
+    previous, a, b = rng.integers(2, size=(3, *frame.shape))
+    cost = examples.stays_put(replace(frame, previous_b=previous))
+    changes = np.count_nonzero(a != previous) - np.count_nonzero(b != previous)
+    assert np.vdot(cost, a - b) == changes / 2
+
+
+def test_an_outline_is_cheapest_on_an_edge_and_a_flat_picture_has_none(frame):
+    o = np.zeros_like(frame.o)
+    flat = replace(frame, seen=replace(frame.seen, o=o))
+    assert (examples.colour_edges(flat) == 1).all()
+    o[:, :, 10:] = 1
+    weights = examples.colour_edges(flat)
+    assert (weights[0, :, 9] < 0.01).all() and (np.delete(weights, 9, axis=2) == 1).all()
+
+
+def test_huber_is_scipys(frame):
+    r, delta = np.linalg.norm(frame.residual, axis=0) / 3**0.5, 2 * frame.beta**0.5
+    assert r.min() < delta < r.max()
+    np.testing.assert_allclose(examples.huber(frame), huber(delta, r), rtol=1e-4)
+
+
+def test_the_frozen_admm_ignores_a_cost_below_a_hundredth():
+    """What docs/new-term.md warns of: the dead zone is absolute, whatever beta is."""
+    g = np.tile(np.float32([-0.001, 0.001, 0.0095, 0.0105]), (8, 2))
+    problem = mslab.modsm.objective.Problem({"cost": g})
+    assert list(mslab.ADMM()(problem).b[0, :4] < 0.5) == [False, False, False, True]
+    assert list(mslab.exact_cut(problem).b[0, :4] < 0.5) == [False, True, True, True]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("page", ["new-term.md", "comparing.md"])
+def test_the_code_in_the_docs_runs(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    for code in re.findall(r"```python\n(.*?)```", (DOCS / page).read_text("utf-8"), re.S):
+        exec(code, names)
+        for table in names.values():
+            if hasattr(table, "problems"):
+                assert not table.problems
+    assert names["table"].summary.f1.max() > 0.7
