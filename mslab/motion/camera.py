@@ -26,7 +26,7 @@ def camera_motion(before: Array, after: Array) -> Array:
     end = np.where(found, end, start)
     if np.mean(np.hypot(*(end - start).T) < 0.1) > 0.25:
         return np.eye(3)
-    affine, _ = cv2.estimateAffine2D(start, end, method=cv2.LMEDS)
+    affine, _ = cv2.estimateAffine2D(start, end, method=cv2.LMEDS, refineIters=1)
     plausible = affine is not None and 0.5 < np.linalg.det(affine[:, :2]) < 2  # not so at a cut
     return np.vstack([affine, [0, 0, 1]]) if plausible else np.eye(3)
 

@@ -16,10 +16,17 @@ def controllability_matrix(A: Array, B: Array) -> Array:
 
 
 def controllable_subspace(A: Array, B: Array) -> Array:
-    """An orthonormal basis (n, rank) of the states that the input can reach from 0."""
+    """An orthonormal basis (n, rank) of the states that the input can reach from 0.
+
+    It spans the controllability matrix, but grows a step at a time: high powers of A would
+    magnify rounding errors into directions of their own.
+    """
     if not np.any(B):
         return np.zeros((len(A), 0))
-    return scipy.linalg.orth(controllability_matrix(A, B))
+    basis, scale = scipy.linalg.orth(B, rcond=1e-9), np.linalg.norm(A) or 1
+    for _ in range(len(A) - 1):
+        basis = scipy.linalg.orth(np.hstack([basis, A @ basis / scale]), rcond=1e-9)
+    return basis
 
 
 def controllability_rank(A: Array, B: Array) -> int:
@@ -58,7 +65,7 @@ def state_controllability(A: Array, B: Array, x: Array) -> Array:
     """
     if not B.any():
         return np.zeros(len(A))
-    f = np.linalg.eig(A.T).eigenvectors
+    _, f = np.linalg.eig(A.T)
     return np.minimum(1, np.abs(f.T @ B).mean(axis=0) / x.std(axis=1))
 
 

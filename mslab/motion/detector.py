@@ -7,7 +7,6 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
-import cv2
 import numpy as np
 
 from mslab.equations import Array
@@ -52,7 +51,7 @@ class FrameBuffer:
     def push(self, frame: Array) -> None:
         method = self.method
         y = resize(to_float(frame), (method.size, method.size))
-        if not method.colour or (y.ndim == 3 and not np.ptp(cv2.split(y), axis=0).any()):
+        if not method.colour or (y.ndim == 3 and _is_grey(y)):
             y = to_grey(y)  # grey video that was saved as RGB need not cost three times as much
         move = method.camera(self.frames[-1], y) if method.camera and self.frames else np.eye(3)
         self.frames.append(y)
@@ -62,6 +61,10 @@ class FrameBuffer:
         colour = any(y.ndim == 3 for y in self.frames)
         Y = [to_rgb(y) if colour else y for y in self.frames]
         return View(self.method, Y, t % len(Y), list(self.moves), self.memory)
+
+
+def _is_grey(y: Array) -> bool:
+    return bool((y[..., 0] == y[..., 1]).all() and (y[..., 1] == y[..., 2]).all())
 
 
 def score(view: View) -> tuple[dict[str, Array], Array]:
@@ -76,7 +79,7 @@ def score(view: View) -> tuple[dict[str, Array], Array]:
 
 def _call(part: Callable[..., Array], *arguments: Any) -> Array:
     image, shape = np.asarray(part(*arguments), np.float32), arguments[-1].y.shape[:2]
-    if image.shape != shape or not (image.min() > -1e-6 and image.max() < np.inf):
+    if image.shape != shape or not (image.min() >= 0 and image.max() < np.inf):
         raise InputError(f"{name_of(part)} gave a bad map: return {shape} finite values, all >= 0")
     return image
 
@@ -111,6 +114,6 @@ def _result(source: tuple[int, Array, tuple[int, ...]], view: View) -> MotionRes
 
 def motion_saliency(image: Array, memory: dict[Any, Any], method: MotionMethod = DEFAULT) -> Array:
     """A source of s for MODSM's (4): the map from the frames so far, and so 0 for the first."""
-    buffer = memory.setdefault((motion_saliency, method), FrameBuffer(method))
+    buffer = memory.setdefault((motion_saliency, id(method)), FrameBuffer(method))
     buffer.push(image)
     return resize(score(buffer.view(-1))[1], image.shape).clip(0, 1)

@@ -1,6 +1,6 @@
 """The maps of section 3: distance, sharpness, and their product."""
 
-import math
+from functools import reduce
 
 import cv2
 import numpy as np
@@ -30,7 +30,7 @@ def sharpness_map(y_c: Array, window: int = 8) -> Array:
 
 def importance_map(*maps: Array, sigma: float = 3.5) -> Array:
     """I_p: the product of the normalised maps, smoothed (which the paper does not mention)."""
-    return normalise(smooth(math.prod(map(normalise, maps), start=np.ones_like(maps[0])), sigma))
+    return normalise(smooth(reduce(np.multiply, map(normalise, maps)), sigma))
 
 
 def smooth(image: Array, sigma: float) -> Array:

@@ -123,7 +123,7 @@ class MotionMethod:
         return {field.name: plain(getattr(self, field.name)) for field in fields(self)}
 
 
-def name_of(function: Callable[..., Any]) -> str:
+def name_of(function: object) -> str:
     return getattr(function, "__name__", repr(function))
 
 

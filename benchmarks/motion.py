@@ -1,0 +1,88 @@
+"""Salient motion: speed beside MOG2, and with DATA the EER of each clip and the ablations.
+
+python benchmarks/motion.py [DATA]
+"""
+
+import sys
+import time
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+import cv2
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+import mslab
+from mslab.bench.metrics import Roc
+from mslab.data.video import Video
+from mslab.equations import Array
+from mslab.motion import DEFAULT, SC, MotionDetector, MotionMethod
+from mslab.motion.method import controlled_background, mean_background
+
+ABLATIONS = {
+    "paper, no smoothing": SC.replace(sigma=0),
+    "paper, y_c = mean": SC.replace(background=mean_background),
+    **{f"paper, {n} states": SC.replace(states=n) for n in (8, 5, 3)},
+    **{
+        f"default, controllability with {n} states": DEFAULT.replace(
+            background=controlled_background, states=n
+        )
+        for n in (10, 5)
+    },
+    "default without camera": DEFAULT.replace(camera=None),
+    **{m.name: m for m in (DEFAULT.without(f.__name__) for f in DEFAULT.cues + DEFAULT.steps)},
+}
+
+
+def maps(method: MotionMethod) -> Callable[[Iterable[Array]], Iterable[Array]]:
+    return lambda frames: (result.map for result in MotionDetector(method).run(frames))
+
+
+def mog2(frames: Iterable[Array]) -> Iterable[Array]:
+    return map(cv2.createBackgroundSubtractorMOG2().apply, frames)
+
+
+def speed() -> None:
+    """Frames a second of CPU time at 128x128, the best of five passes."""
+    runs = {"MOG2": mog2, "paper": maps(SC), "default": maps(DEFAULT)}
+    print("| Frames/s |", " | ".join(runs), "|\n|---|---|---|---|")
+    for scene in ("busy-start", "shake"):  # a camera that moves costs more
+        colour = mslab.make_scene(scene, length=120, size=(128, 128)).frames
+        for kind, frames in (("grey", colour[..., 1].copy()), ("colour", colour)):
+            best = dict.fromkeys(runs, 0.0)
+            for name, run in list(runs.items()) * 5:
+                start = time.process_time()
+                count = sum(1 for _ in run(frames))
+                best[name] = max(best[name], count / (time.process_time() - start))
+            print(f"| {scene}, {kind} |", " | ".join(f"{n:.0f}" for n in best.values()), "|")
+
+
+def accuracy(data: Path) -> None:
+    """EER in per cent: by clip for the two presets, and the mean over UCSD for each ablation."""
+    videos = mslab.find_sequences(data)
+
+    def eer(method: MotionMethod, video: Video) -> float:
+        roc, labelled = Roc(), set(video.labelled)
+        for result in MotionDetector(method).run(video):
+            if result.index in labelled:
+                roc.add(result.map, video.truth(result.index))
+        return 100 * roc.eer
+
+    ucsd = [video for video in videos if video.layout == "ucsd"]
+    for group in filter(None, (ucsd, [video for video in videos if video.layout != "ucsd"])):
+        print("\n| EER % | paper | default |\n|---|---|---|")
+        rows = {video.name: [eer(SC, video), eer(DEFAULT, video)] for video in group}
+        for name, row in {**rows, "mean": np.mean(list(rows.values()), axis=0)}.items():
+            print(f"| {name} | {row[0]:.2f} | {row[1]:.2f} |", flush=True)
+    if ucsd:
+        print("\n| Method | Mean EER % on UCSD |\n|---|---|")
+        for name, method in ABLATIONS.items():
+            print(f"| {name} | {np.mean([eer(method, video) for video in ucsd]):.2f} |", flush=True)
+
+
+if __name__ == "__main__":
+    cv2.setNumThreads(1)
+    threadpool_limits(1)
+    speed()
+    for folder in sys.argv[1:]:
+        accuracy(Path(folder))

@@ -1,0 +1,56 @@
+import cv2
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import ndimage
+
+from mslab.motion.camera import aligned_change, camera_motion, median
+from mslab.motion.maps import distance_map, importance_map, sharpness_map
+
+
+@pytest.fixture
+def ground(rng):
+    return ndimage.gaussian_filter(rng.random((128, 200)), 2).astype(np.float32) * 4 - 1.5
+
+
+def test_a_step_loses_eight_ninths_to_the_blur_and_a_ramp_nothing():
+    step = np.zeros((40, 40))
+    step[:, 20:] = 1
+    assert_allclose(sharpness_map(step).sum(axis=1), 8 / 9)
+    assert_allclose(sharpness_map(step.T), sharpness_map(step).T)
+    assert_allclose(sharpness_map(np.tile(np.linspace(0, 1, 40), (40, 1)))[:, 10:30], 0, atol=1e-12)
+
+
+def test_importance_needs_both_maps():
+    distance = distance_map(np.array([[0.2, 0.2, 0.1, 0]]), np.zeros((1, 4)))
+    assert_allclose(importance_map(distance, np.array([[0, 5, 5, 5]]), sigma=0), [[0, 1, 0.25, 0]])
+
+
+@pytest.mark.parametrize("count", range(1, 9))
+def test_median(rng, count):
+    images = rng.random((count, 4, 4))
+    assert_allclose(median(list(images)), np.sort(images, axis=0)[count // 2])
+
+
+def test_a_planted_camera_motion_is_found(ground):
+    affine = cv2.getRotationMatrix2D((60, 70), 1.5, 1.02) + [[0, 0, 3], [0, 0, -2]]
+    found = camera_motion(ground[:, :128], cv2.warpAffine(ground, affine, (128, 128)))
+    corners = np.array([[10, 10, 1], [118, 10, 1], [10, 118, 1], [118, 118, 1]]).T
+    assert_allclose(found[:2] @ corners, affine @ corners, atol=0.4)
+
+
+@pytest.mark.parametrize("blank", [False, True])
+def test_a_large_object_does_not_pass_for_the_camera(ground, blank):
+    before = np.zeros((128, 128), np.float32) if blank else ground[:, :128]
+    frames = [before.copy(), before.copy()]
+    frames[0][:, :72], frames[1][:, :74] = ground[:, 128:], ground[:, 126:]
+    assert_allclose(camera_motion(*frames), np.eye(3))
+
+
+@pytest.mark.parametrize("t", [0, 4, 10])
+def test_a_pan_leaves_only_the_object_and_no_trail(ground, t):
+    Y = [ground[:, 3 * j : 3 * j + 128].copy() for j in range(11)]
+    for j, y in enumerate(Y):
+        y[10 * j : 10 * j + 8, 60:68] = 2
+    change = aligned_change(Y, [np.array([[1.0, 0, -3], [0, 1, 0], [0, 0, 1]])] * 11, t)
+    assert np.array_equal(change > 0.01, Y[t] == 2)
