@@ -223,9 +223,10 @@ def main() -> None:
     if hasattr(sys.stdout, "reconfigure"):  # a file's name need not fit the terminal's encoding
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        app(prog_name="mslab")
+        app(prog_name="mslab", windows_expand_args=False)  # "clip[1].mp4" is a name, not a pattern
     except (InputError, OSError) as error:
-        sys.exit(f"Error: {_explain(error)}")
+        print(f"Error: {_explain(error)}", file=sys.stderr)
+        sys.exit(1)
 
 
 if __name__ == "__main__":

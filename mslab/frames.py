@@ -93,5 +93,8 @@ def resize(image: Array, size: tuple[int, ...]) -> Array:
     if image.shape[:2] == size[:2]:
         return image
     shrinks = size[0] <= image.shape[0] and size[1] <= image.shape[1]
+    # Halving is several times quicker than averaging by another factor, so it goes first.
+    while all(n % 2 == 0 and n >= 4 * m for n, m in zip(image.shape[:2], size, strict=False)):
+        image = cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
     how = cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR
     return cv2.resize(image, (size[1], size[0]), interpolation=how)

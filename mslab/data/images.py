@@ -34,7 +34,8 @@ def read_image(path: Path, clear_is_black: bool = False) -> Array:
                 pixels = np.array(image.convert("RGBA"))
                 return pixels[..., :3] * (pixels[..., 3:] > 0)
             image.info.pop("transparency", None)
-            return np.array(image.convert("L" if image.mode in ("1", "L", "LA") else "RGB"))
+            mode = "L" if image.mode in ("1", "L", "LA") else "RGB"
+            return np.array(image if image.mode == mode else image.convert(mode))
     except InputError:
         raise
     except (OSError, ValueError, SyntaxError, cv2.error, Image.DecompressionBombError) as error:

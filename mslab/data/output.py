@@ -3,8 +3,10 @@
 import json
 import re
 from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -33,10 +35,14 @@ def film_frame(frame: Array, aspect: float = 1.0) -> Array:
 def overlay(picture: Array, mask: Array) -> Array:
     """The picture with an 8-bit mask tinted and outlined."""
     mask = cv2.resize(mask, picture.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT)
-    tinted = cv2.transform(picture, np.c_[0.65 * np.eye(3), 0.35 * np.array(TINT)])
-    picture = cv2.copyTo(tinted, mask, picture.copy())
-    outlines, _ = cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
-    return cv2.drawContours(picture, outlines, -1, TINT)
+    tint = _tint(picture.shape)
+    picture = cv2.copyTo(cv2.addWeighted(picture, 0.7, tint, 0.3, 0), mask, picture.copy())
+    return cv2.copyTo(tint, mask - cv2.erode(mask, np.ones((3, 3), np.uint8)), picture)
+
+
+@lru_cache(1)
+def _tint(shape: tuple[int, ...]) -> Array:
+    return np.full(shape, TINT, np.uint8)
 
 
 def preview(picture: Array, levels: Array) -> Array:
@@ -55,7 +61,7 @@ class Kind:
     draw: Callable[[Array, Array], Array]  # (picture, what is saved) -> the film's frame
 
 
-MASKS = Kind("masks", "overlay.mp4", lambda mask: mask.astype(np.uint8) * np.uint8(255), overlay)
+MASKS = Kind("masks", "overlay.mp4", lambda mask: mask * np.uint8(255), overlay)
 MAPS = Kind("maps", "preview.mp4", lambda map_: np.rint(65535 * map_).astype(np.uint16), preview)
 
 
@@ -88,6 +94,8 @@ class Output:
     def __init__(self, folder: Path, kind: Kind, source: Path | None, overwrite: bool) -> None:
         self.folder, self.kind = folder.absolute(), kind
         self.film: Film | None = None
+        self.writer = ThreadPoolExecutor(1)
+        self.saving: Future[None] | None = None
         self.count = 0
         self.earlier = _earlier_results(self.folder, kind, source, overwrite)
 
@@ -100,7 +108,19 @@ class Output:
         self.save(record)
 
     def add(self, name: str, result: Array, picture: Array, fps: float) -> None:
-        """Save one frame's mask or map, and add it to the film."""
+        """Save one frame's mask or map, and add it to the film: if large, on a second core."""
+        self._wait()
+        if result.size > FILM_SIDE**2:
+            self.saving = self.writer.submit(self._add, name, result, picture, fps)
+        else:
+            self._add(name, result, picture, fps)
+
+    def _wait(self) -> None:
+        saving, self.saving = self.saving, None
+        if saving:
+            saving.result()
+
+    def _add(self, name: str, result: Array, picture: Array, fps: float) -> None:
         image = self.kind.image(result)
         self._write(f"{self.kind.images}/{name}.png", cv2.imencode(".png", image)[1].tobytes())
         self.count += 1
@@ -109,8 +129,10 @@ class Output:
         self.film.add(drawn)
 
     def close(self) -> None:
+        self.writer.shutdown()
         if self.film:
             self.film.close()
+        self._wait()
 
     def save(self, record: dict[str, Any]) -> None:
         self._write("run.json", json.dumps(record, indent=2).encode("utf-8") + b"\n")

@@ -20,6 +20,7 @@ from mslab import __version__
 from mslab.data.output import Output, film_frame
 from mslab.data.video import Video
 from mslab.equations import Array
+from mslab.errors import InputError
 
 
 class Interrupted(KeyboardInterrupt):
@@ -59,21 +60,33 @@ def record_run(
     ``score`` takes each result that has ground truth, and returns the scores so far.
     """
     pictures: deque[Array] = deque()  # small copies of the frames that the detector holds back
+    faults: list[InputError] = []
     digits = max(6, len(str(video.numbers[: 10 * (video.length or 10**8)][-1])))
     began = time.perf_counter()
     record.update(_beginning(video))
 
     def frames() -> Iterator[Array]:
-        for frame in video:
-            check()
-            record["input"].update(width=frame.shape[1], height=frame.shape[0])
-            pictures.append(film_frame(frame, video.aspect))
-            yield frame
+        try:
+            for frame in video:
+                check()
+                record["input"].update(width=frame.shape[1], height=frame.shape[0])
+                pictures.append(film_frame(frame, video.aspect))
+                yield frame
+        except InputError as error:
+            if output.count + len(pictures) == 0:
+                raise
+            faults.append(error)  # the frames before it get their results first
 
+    cv2.setNumThreads(1)  # the arrays are small: more threads, here or in BLAS, only wait
     bar = tqdm(desc=video.name, total=video.length, unit="frame", leave=False, disable=None)
-    with _polite_signals() as check, threadpool_limits(1), bar:  # small arrays: threads only wait
+    with _polite_signals() as check, threadpool_limits(1), bar:
         results = detect(frames())
-        results = chain([next(results)], results)
+        try:
+            results = chain([next(results)], results)
+        except InputError as error:  # such as too few frames, which a fault would explain better
+            raise faults[0] if faults else error from None
+        if faults and output.earlier:  # a run known to fail is no reason to delete a good one
+            raise faults[0]
         output.begin(record)
         try:
             with closing(output):
@@ -85,6 +98,8 @@ def record_run(
                         record["scored_frames"] += 1
                     bar.update()
                     check()
+            if faults:
+                raise faults[0]
             record.update(complete=True, status="complete", error=None)
         except BaseException as error:
             record["error"] = "interrupted" if isinstance(error, KeyboardInterrupt) else str(error)

@@ -1,0 +1,170 @@
+import errno
+import json
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+from PIL import Image
+
+from mslab import cli
+from mslab.data.output import Output
+from mslab.data.scenes import make_scene
+from mslab.data.video import open_video
+
+SCENE = make_scene("walk", length=100, size=(33, 45))
+
+
+@pytest.fixture
+def mslab(tmp_path, monkeypatch, capsys):
+    """Runs the command in a folder that holds `seq`: 16 frames, and masks for the last 6."""
+    monkeypatch.chdir(tmp_path)
+    Path("seq/gt").mkdir(parents=True)
+    for t in [*range(10), *range(94, 100)]:
+        Image.fromarray(SCENE.frames[t]).save(f"seq/f{t}.png")
+        if t > 10:
+            Image.fromarray(SCENE.masks[t]).save(f"seq/gt/{t}.png")
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["mslab", *arguments])
+        with pytest.raises(SystemExit) as end:
+            cli.main()
+        return end.value.code, "".join(capsys.readouterr())
+
+    threads = cv2.getNumThreads()
+    yield run
+    cv2.setNumThreads(threads)
+
+
+def record(folder="out"):
+    return json.loads(Path(folder, "run.json").read_text(encoding="utf-8"))
+
+
+def test_detect_scores_the_masks_that_it_saves(mslab):
+    code, text = mslab("detect", "seq", "--out", "out", "--training", "10")
+    masks = np.array(list(open_video("out/masks")))
+    assert code == 0 and masks.shape == (16, 33, 45) and set(np.unique(masks)) == {0, 255}
+    found, truth = masks[10:] > 0, SCENE.masks[94:]
+    f1 = 2 * (found & truth).sum() / (found.sum() + truth.sum())
+    assert f1 > 0.5 and f"F1 {f1:.3f}" in text
+    run = record()
+    assert (run["complete"], run["frames"], run["scored_frames"]) == (True, 16, 6)
+    assert run["scores"]["f1"] == pytest.approx(f1) and run["settings"]["training"] == 10
+    assert Path("out/masks/000094.png").exists()
+
+
+def test_run_json_repeats_the_run(mslab):
+    mslab(
+        "detect", "seq", "--out=out", "--preset=paper", "--start=3", "--step=2", "--beta-scale=.3"
+    )
+    assert mslab("detect", *record()["arguments"], "--out", "again")[0] == 0
+    assert record("again")["settings"] == record()["settings"] and record()["frames"] == 7
+    np.testing.assert_array_equal(list(open_video("out/masks")), list(open_video("again/masks")))
+
+
+def test_saliency(mslab):
+    code, text = mslab("saliency", "seq", "--out", "seq/out", "--preset", "paper")
+    assert code == 0 and f"EER {record('seq/out')['scores']['eer']:.1%}" in text
+    assert np.shape(list(open_video("seq/out/maps", bits=16))) == (16, 33, 45)
+    assert len(list(open_video("seq/out/preview.mp4"))) == 16
+    assert open_video("seq").length == 16  # results inside the input do not change it
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("detect nothing.mp4 --out out", "does not exist"),
+        ("saliency seq/f1.png --out out", "still image"),
+        ("detect seq --out out --eta nan", "eta is nan"),
+        ("detect seq --out out --step 0", "step 0"),
+        ("detect seq --out seq", "is the input"),
+        ("detect seq --out seq/f1.png/out", "is a file"),
+    ],
+)
+def test_errors_take_one_line_and_leave_nothing(mslab, arguments, cause):
+    code, text = mslab(*arguments.split())
+    assert code != 0 and text.startswith("Error: ") and cause in text and text.count("\n") == 1
+    assert not Path("out").exists()
+
+
+def test_bad_input_does_not_cost_earlier_results(mslab):
+    mslab("detect", "seq", "--out", "out", "--stop", "3")
+    np.save("floats.npy", SCENE.frames[:3].astype(float))
+    assert mslab("detect", "floats.npy", "--out", "out", "--overwrite")[0] == 1
+    Path("seq/f2.png").write_bytes(b"")
+    assert mslab("detect", "seq", "--out", "out", "--overwrite")[0] == 1
+    assert record()["complete"] and open_video("out/masks").length == 3
+
+
+@pytest.mark.parametrize(("command", "images"), [("detect", "masks"), ("saliency", "maps")])
+def test_a_bad_frame_keeps_what_came_before(mslab, command, images):
+    Path("seq/f7.png").write_bytes(b"")
+    code, text = mslab(command, "seq", "--out", "out")
+    assert code == 1 and "f7.png" in text and f"7 {images} kept" in text
+    assert (record()["complete"], record()["frames"]) == (False, 7)
+
+
+def test_a_full_disk_leaves_only_whole_masks(mslab, monkeypatch):
+    write = Path.write_bytes
+
+    def fill_up(path, data):
+        if len(list(Path("out/masks").iterdir())) < 4:
+            return write(path, data)
+        write(path, data[:9])
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(Path, "write_bytes", fill_up)
+    code, text = mslab("detect", "seq", "--out", "out")
+    assert code == 1 and "No space left" in text and not record()["complete"]
+    assert len(list(open_video("out/masks"))) == 4
+    assert {path.name for path in Path("out").iterdir()} == {"masks", "overlay.mp4", "run.json"}
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupted_run_keeps_its_masks_and_its_overlay(mslab, monkeypatch, number):
+    add = Output.add
+
+    def add_and_signal(output, *arguments):
+        if output.count == 4:
+            signal.raise_signal(number)
+        add(output, *arguments)
+
+    monkeypatch.setattr(Output, "add", add_and_signal)
+    code, text = mslab("detect", "seq", "--out", "out")
+    assert code == 128 + number and "5 masks kept" in text
+    assert [record()[key] for key in ("status", "error", "frames")] == [
+        "incomplete",
+        "interrupted",
+        5,
+    ]
+    assert len(list(open_video("out/masks"))) == len(list(open_video("out/overlay.mp4"))) == 5
+
+
+@pytest.mark.parametrize(
+    ("arguments", "folder", "passed"),
+    [
+        ([], "mslab-lessons", []),
+        (["mine", "--port", "9000"], "mine", ["--port", "9000"]),
+        (["--no-browser", "--port", "9000"], "mslab-lessons", ["--no-browser", "--port", "9000"]),
+    ],
+)
+def test_lab_passes_arguments_on(mslab, monkeypatch, arguments, folder, passed):
+    calls = []
+    monkeypatch.setattr("mslab.course.lab.open_lab", lambda *call: calls.append(call))
+    assert mslab("lab", *arguments)[0] == 0 and calls == [(Path(folder), passed)]
+
+
+@pytest.mark.slow
+def test_a_killed_run_is_marked_incomplete_and_its_overlay_plays(tmp_path):
+    np.save(tmp_path / "long.npy", np.tile(SCENE.frames, (50, 1, 1, 1)))
+    command = [sys.executable, "-m", "mslab.cli", "detect", "long.npy", "--out", "out"]
+    with subprocess.Popen(command, cwd=tmp_path) as process:
+        while process.poll() is None and not (tmp_path / "out/masks/000080.png").exists():
+            time.sleep(0.02)
+        process.kill()
+    assert not record(tmp_path / "out")["complete"]
+    assert len(list(open_video(tmp_path / "out/overlay.mp4", stop=40))) == 40
