@@ -1,0 +1,178 @@
+"""Panels to pixels, fast enough to follow a slider.
+
+Matplotlib spends nearly all its time on ticks, labels and legends. So those are drawn once for
+each look of a panel and kept, and a move of a slider draws only the data over them.
+"""
+
+import textwrap
+from functools import lru_cache
+from typing import Any
+
+import cv2
+import numpy as np
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import Normalize
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import FancyArrowPatch
+
+from mslab.course.panels import Key, Limits, Picture, Plot, Scale, Space, round_limits
+from mslab.equations import Array
+
+WIDTH, SHOWN_WIDTH = 1320, 880  # drawn larger than shown, to be sharp on dense screens
+DPI, GAP, LINE = 144, 8, 26  # lengths here are in drawn pixels
+PLOT_HEIGHT, SQUARE_HEIGHT, PICTURE_HEIGHT = 340, 480, 400
+
+
+def paint(panels: Any) -> Array:
+    """One RGB image of a panel, of a list of panels, or of a list of rows.
+
+    A string is a caption below them all, and None is left out.
+    """
+    items = list(panels) if isinstance(panels, list | tuple) else [panels]
+    rows = [[p for p in row if p is not None] for row in items if isinstance(row, list | tuple)]
+    loose = [item for item in items if not isinstance(item, list | tuple | str | None)]
+    columns = 3 if len(loose) in (5, 6, 9) else 4
+    rows += [loose[i : i + columns] for i in range(0, len(loose), columns)]
+    captions = [textwrap.fill(item, 115) for item in items if isinstance(item, str) and item]
+    strips = [_row(row) for row in rows if row]
+    return np.vstack(strips + [_words(text, WIDTH, text.count("\n") + 1) for text in captions])
+
+
+def _row(panels: list[Any]) -> Array:
+    if strays := [p for p in panels if not isinstance(p, Picture | Plot | Space)]:
+        raise TypeError(f"{type(strays[0]).__name__} is no panel: wrap it in image() or heatmap()")
+    width = min(WIDTH // len(panels), 2 * WIDTH // 3)
+    lines = max(panel.title.count("\n") for panel in panels) + 1
+    bodies = [
+        _picture(p, width) if isinstance(p, Picture) else _plot(getattr(p, "plot", p), width)
+        for p in panels
+    ]
+    height = max(map(len, bodies)) + GAP
+    titles = np.hstack([_words(panel.title, width, lines) for panel in panels])
+    row = np.vstack([titles, np.hstack([_padded(body, height, width) for body in bodies])])
+    return _padded(row, len(row), WIDTH)
+
+
+def _padded(pixels: Array, height: int, width: int) -> Array:
+    """The pixels at the top centre of a white sheet."""
+    sheet, left = np.full((height, width, 3), 255, np.uint8), (width - pixels.shape[1]) // 2
+    sheet[: len(pixels), left : left + pixels.shape[1]] = pixels
+    return sheet
+
+
+def _figure(width: int, height: int) -> Any:
+    figure = Figure(((width + 0.01) / DPI, (height + 0.01) / DPI), DPI, facecolor="white")
+    FigureCanvasAgg(figure)
+    return figure
+
+
+def _pixels(figure: Any) -> Array:
+    return cv2.cvtColor(np.asarray(figure.canvas.buffer_rgba()), cv2.COLOR_RGBA2RGB)
+
+
+def _box(figure: Any, left: float, bottom: float, width: float, height: float) -> Any:
+    axes = figure.add_axes(np.array([left, bottom, width, height]) / np.tile(figure.bbox.size, 2))
+    axes.tick_params(labelsize=8, length=2, pad=2)
+    return axes
+
+
+@lru_cache(256)
+def _words(words: str, width: int, lines: int) -> Array:
+    """Centred text, shrunk if it would not fit."""
+    figure = _figure(width, lines * LINE + GAP)
+    text = figure.text(0.5, 0.5, words, ha="center", va="center", size=10, color="black")
+    text.set_size(10 * min(1, (width - 2 * GAP) / max(text.get_window_extent().width, 1)))
+    figure.canvas.draw()
+    return _pixels(figure)
+
+
+def _colour_bar(axes: Any, scale: Scale, orientation: str) -> None:
+    name, low, high = scale
+    colours, ticks = ScalarMappable(Normalize(low, high), name), [low, (low + high) / 2, high]
+    axes.figure.colorbar(colours, axes, orientation=orientation, ticks=ticks, format="%.3g")
+
+
+@lru_cache(64)
+def _footer(scale: Scale | None, key: Key, width: int) -> Array:
+    """A colour bar or a legend."""
+    if scale:
+        figure = _figure(width, 46)
+        _colour_bar(_box(figure, 0.15 * width, 27, 0.7 * width, 12), scale, "horizontal")
+    elif key:
+        lengths = [10 * len(label) + 46 for label, _, _ in key]
+        columns = len(key) if sum(lengths) <= width + 2 * GAP else max(1, width // max(lengths))
+        figure = _figure(width, -(-len(key) // columns) * LINE + GAP)
+        handles = [
+            Line2D([], [], label=label, color=colour, ls="", marker=look, mec="#555555", mew=0.5)
+            if look in ("o", "s")
+            else Line2D([], [], label=label, color=colour, ls=look)
+            for label, colour, look in key
+        ]
+        spacing = {"handlelength": 1.4, "handletextpad": 0.4, "columnspacing": 0.9}
+        figure.legend(handles=handles, loc="center", ncols=columns, fontsize=8.5, **spacing)
+        figure.legends[0].set_frame_on(False)
+    else:
+        return np.zeros((0, width, 3), np.uint8)
+    figure.canvas.draw()
+    return _pixels(figure)
+
+
+def _picture(panel: Picture, width: int) -> Array:
+    h, w = panel.pixels.shape[:2]
+    zoom = min((width - 2 * GAP) / w, PICTURE_HEIGHT / h)
+    how = cv2.INTER_NEAREST_EXACT if zoom >= 1 else cv2.INTER_AREA  # show pixels as they are
+    size = (max(1, round(zoom * w)), max(1, round(zoom * h)))
+    pixels = cv2.resize(np.ascontiguousarray(panel.pixels), size, interpolation=how)
+    cv2.rectangle(pixels, (0, 0), (size[0] - 1, size[1] - 1), (150, 150, 150))
+    return np.vstack([_padded(pixels, size[1], width), _footer(panel.scale, panel.key, width)])
+
+
+@lru_cache(32)
+def _empty_axes(
+    width: int,
+    labels: tuple[str, str],
+    limits: tuple[Limits, Limits],
+    log: str,
+    equal: bool,
+    names: tuple[str, ...],
+    scale: Scale | None,
+) -> tuple[Any, Any]:
+    """Axes without data, and a copy of their pixels."""
+    height = min(width, SQUARE_HEIGHT) if equal else PLOT_HEIGHT
+    figure, (left, bottom) = _figure(width, height), (88, 58) if any(labels) else (GAP, GAP)
+    axes = _box(figure, left, bottom, width - left - (84 if scale else 22), height - bottom - 10)
+    if scale:
+        _colour_bar(_box(figure, width - 74, bottom, 12, height - bottom - 10), scale, "vertical")
+    axes.set(xscale="log" if "x" in log else "linear", yscale="log" if "y" in log else "linear")
+    axes.set(xlim=limits[0], ylim=limits[1], aspect="equal" if equal else "auto")
+    axes.set_xlabel(labels[0], size=9, labelpad=2)
+    axes.set_ylabel(labels[1], size=9, labelpad=2)
+    if names:
+        axes.set_xticks(range(len(names)), names)
+    axes.minorticks_off()
+    axes.grid(color="#E8E8E8", lw=0.6)
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.axison = any(labels)
+    figure.canvas.draw()
+    return axes, figure.canvas.copy_from_bbox(figure.bbox)
+
+
+def _plot(plot: Plot, width: int) -> Array:
+    xlim = plot.xlim or round_limits(plot.xs, "x" in plot.log)
+    ylim = plot.ylim or round_limits(plot.ys, "y" in plot.log)
+    labels, limits = (plot.xlabel, plot.ylabel), (tuple(xlim), tuple(ylim))
+    axes, empty = _empty_axes(width, labels, limits, plot.log, plot.equal, plot.names, plot.scale)
+    axes.figure.canvas.restore_region(empty)
+    for call, args, style in plot.marks:
+        if call == "arrow":
+            head = {"arrowstyle": "-|>", "mutation_scale": 12, "shrinkA": 0, "shrinkB": 0}
+            made = axes.add_patch(FancyArrowPatch(*args, **head | style))
+        else:
+            made = getattr(axes, call)(*args, **style)
+        for artist in made if isinstance(made, list | tuple) else [made]:
+            axes.draw_artist(artist)
+            artist.remove()
+    axes.containers.clear()
+    return np.vstack([_pixels(axes.figure), _footer(None, plot.key, width)])

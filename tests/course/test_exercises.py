@@ -1,0 +1,79 @@
+import numpy as np
+import pytest
+
+from mslab.course import Exercise
+
+
+def shrinking():
+    return Exercise(
+        "1",
+        lambda z, tau: z - np.clip(z, -tau, tau),
+        inputs=lambda rng: (rng.normal(size=(3, 4)), rng.uniform(0.2, 1)),
+        mistakes={"mind the sign": lambda z, tau: np.maximum(z - tau, 0)},
+    )
+
+
+def shrink(z, tau):
+    return np.sign(z) * np.maximum(abs(z) - tau, 0)
+
+
+def in_place(z, tau):
+    z[:] = shrink(z, tau)
+    return z
+
+
+@pytest.mark.parametrize(
+    ("attempt", "status", "words"),
+    [
+        (shrink, "right", "6 different inputs"),
+        (in_place, "right", ""),
+        (lambda z, tau: shrink(z, tau).astype(np.float32).tolist(), "right", ""),
+        (lambda z, tau: ..., "not tried", ""),
+        (lambda z, tau: None, "wrong shape", "return missing"),
+        (lambda z, tau: shrink(z, tau).T, "wrong shape", "(4, 3), where an array of shape (3, 4)"),
+        (lambda z, tau: z[99], "wrong shape", "IndexError"),
+        (lambda z, tau: (z - tau).clip(0), "wrong", "mind the sign"),
+        (lambda z, tau: -2 * shrink(z, tau), "wrong", "-2 times"),
+        (lambda z, tau: z / 0, "wrong", "NaN or infinity"),
+        (lambda z, tau: shrink(z, min(tau, 0.6)), "wrong", "of 6 inputs"),
+        (lambda z, tau: z, "wrong", "hints below"),
+    ],
+)
+def test_a_function_is_judged(attempt, status, words):
+    verdict = shrinking().check(attempt)
+    assert (verdict.status, bool(verdict)) == (status, status == "right")
+    assert verdict.runs == (status in ("right", "wrong"))
+    assert words in verdict.message
+
+
+@pytest.mark.parametrize(
+    ("answer", "attempt", "status"),
+    [
+        (0.01, 1 / 100, "right"),
+        (1e-7, 2e-7, "wrong"),
+        (0, 0.0, "right"),
+        (0.01, "0.01", "wrong shape"),
+        (0.01, ..., "not tried"),
+        ("b", " (B) ", "right"),
+        ("b", "a", "wrong"),
+        ("b", 2, "wrong shape"),
+        ((1e6, 1e-3), [1e6, 2e-3], "wrong"),  # a large part does not hide a small one's error
+        ((np.ones(3), 2), ([1, 1, 1], 2), "right"),
+        ((np.ones(3), 2), np.ones(3), "wrong shape"),
+        (np.array([1j, 1]), [-1j, 1], "wrong"),
+    ],
+)
+def test_a_value_is_judged(answer, attempt, status):
+    assert Exercise("1", answer).check(attempt).status == status
+
+
+def test_a_key_forgives_what_is_not_unique():
+    exercise = Exercise("1", np.array([0.6, 0.8]), key=lambda u: np.outer(u, u))
+    assert exercise.check([-0.6, -0.8]) and not exercise.check([0.6, -0.8])
+
+
+def test_a_students_error_stays_text():
+    def attempt(z, tau):
+        raise ValueError("<script>")
+
+    assert "<script>" not in shrinking().check(attempt)._repr_html_()

@@ -1,0 +1,230 @@
+"""What must hold for every lesson. Set MSLAB_SHOTS to a folder to get screenshots as well."""
+
+import json
+import os
+import re
+import secrets
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from nbformat.v4 import new_code_cell
+from PIL import Image
+
+from mslab.course import book, editions, index
+from mslab.data.scenes import make_scene
+
+ROOT = Path(__file__).parents[2]
+LESSONS = editions.lesson_files(ROOT)
+every_lesson = pytest.mark.parametrize("lesson", LESSONS, ids=lambda path: path.stem)
+
+CONTROLS_REACH_THEIR_ENDS = """
+from mslab.course import widgets as _widgets
+assert _widgets.View.made, "the lesson has no widget"
+for _view in _widgets.View.made:
+    for _name, _control in _view.controls.items():
+        for _end in (0, -1):
+            _view.pixels(**{_name: _widgets.positions(_control)[_end]})
+"""
+SOLUTIONS_PASS_AND_MISTAKES_FAIL = """
+from mslab.course import Exercise as _Exercise
+assert len(_Exercise.made) >= 3, "a lesson has at least three exercises"
+for _exercise in _Exercise.made:
+    assert _exercise.verdict, (_exercise.name, _exercise.verdict)
+    assert _exercise.mistakes, f"{_exercise.name} lists no usual mistake"
+    for _hint, _mistake in _exercise.mistakes.items():
+        _verdict = _exercise.check(_mistake)
+        assert not _verdict and _hint in _verdict.message, (_hint, _verdict)
+"""
+
+
+def run(notebook, *checks):
+    notebook.cells += map(new_code_cell, checks)
+    return book.execute(notebook)
+
+
+def count(lesson, pattern):
+    return len(re.findall(pattern, lesson.read_text(encoding="utf-8")))
+
+
+def screenshots(page, name, height):
+    """The whole page, as slices that fit a screen."""
+    if folder := os.environ.get("MSLAB_SHOTS"):
+        page.set_viewport_size({"width": 1200, "height": int(height) + 300})
+        page.evaluate("document.querySelector('.jp-WindowedPanel-outer')?.scrollTo(0, 0)")
+        page.wait_for_timeout(2000)
+        for number, top in enumerate(range(0, int(height) + 200, 1600)):
+            clip = {"x": 0, "y": top, "width": 1200, "height": 1600}
+            page.screenshot(path=Path(folder, f"{name}-{number:02}.png"), clip=clip)
+
+
+@every_lesson
+def test_the_notebook_is_up_to_date(lesson):
+    built = (ROOT / "notebooks" / f"{lesson.stem}.ipynb").read_text(encoding="utf-8")
+    fresh = editions.edition(lesson, solved=False)
+    assert json.loads(built)["cells"] == json.loads(editions.as_text(fresh))["cells"], (
+        "run python -m mslab.course --no-book"
+    )
+
+
+def test_every_notebook_has_a_lesson():
+    assert sorted(p.stem for p in ROOT.glob("notebooks/*.ipynb")) == [p.stem for p in LESSONS]
+
+
+@every_lesson
+def test_the_lesson_has_its_parts(lesson):
+    assert count(lesson, rf"\A# %% \[markdown\]\n# # {int(lesson.name[:2])}\. ")
+    assert count(lesson, r"(?m)^SOURCE = ") == 1
+    exercises = count(lesson, r"\bExercise\(")
+    assert count(lesson, r'tags=\["solution"\]') >= exercises >= 3
+    assert count(lesson, r'tags=\["hint"\]') >= exercises
+    for cell in editions.edition(lesson, solved=False).cells:
+        hidden = "jupyter" in cell.metadata
+        assert hidden or cell.cell_type == "markdown" or "Exercise(" not in cell.source
+        assert not hidden or cell.source.startswith("# "), "a collapsed cell shows its first line"
+
+
+def test_links_between_lessons_lead_somewhere():
+    texts = "".join(lesson.read_text(encoding="utf-8") for lesson in LESSONS)
+    assert set(re.findall(r"\]\((\w+)\.ipynb", texts)) <= {lesson.stem for lesson in LESSONS}
+
+
+def test_every_equation_has_a_function_a_test_and_a_lesson():
+    rows = index.rows(ROOT)
+    assert len(rows) == 36
+    kinds = ("function", "test", "lesson")
+    assert not [f"{name}: no {kinds[i]}" for name in rows for i in range(3) if not rows[name][i]]
+
+
+def test_the_index_of_equations_is_up_to_date():
+    written = (ROOT / "docs" / "equations.md").read_text(encoding="utf-8")
+    assert written == index.as_markdown(ROOT), "run python -m mslab.course --no-book"
+
+
+@pytest.mark.slow
+@every_lesson
+def test_solutions_pass_and_the_book_renders_offline(lesson, browser, tmp_path):
+    solved = editions.edition(lesson, solved=True)
+    executed = run(solved, SOLUTIONS_PASS_AND_MISTAKES_FAIL, CONTROLS_REACH_THEIR_ENDS)
+    outputs = [output for cell in executed.cells for output in cell.get("outputs", [])]
+    assert not [output.text for output in outputs if "Warning" in output.get("text", "")]
+    book.write_index(tmp_path, LESSONS)
+    book.write_page(tmp_path, lesson, executed, LESSONS)
+
+    with browser.new_context(offline=True, viewport={"width": 1200, "height": 900}) as context:
+        page, requests = context.new_page(), []
+        page.on("request", lambda request: requests.append(request.url))
+        page.goto((tmp_path / "index.html").as_uri())
+        page.click(f'main a[href="{lesson.stem}.html"]')
+        page.wait_for_selector("mjx-container svg")
+        page.evaluate("MathJax.startup.promise")
+        screenshots(page, f"{lesson.stem}-book", page.evaluate("document.body.scrollHeight"))
+        assert all(url.startswith(("file:", "data:")) for url in requests)
+        assert page.locator("figure img").count() >= count(lesson, r"\bexplore\(")
+        assert not page.locator('[data-mjx-error], mjx-container [fill="red"]').all_text_contents()
+        page.evaluate("document.querySelectorAll('pre, code').forEach(node => node.remove())")
+        assert not re.findall(r".*\$.*", page.text_content("main")), "unrendered mathematics"
+
+
+@pytest.mark.slow
+@every_lesson
+def test_a_short_grey_clip_without_ground_truth_can_be_the_source(lesson, tmp_path):
+    for t, frame in enumerate(make_scene("busy-start", length=14, size=(57, 43)).frames):
+        Image.fromarray(frame).convert("L").save(tmp_path / f"{t}.png")
+    notebook = editions.edition(lesson, solved=False)
+    (cell,) = (cell for cell in notebook.cells if re.search(r"(?m)^SOURCE = ", cell.source))
+    cell.source = re.sub(r"(?m)^SOURCE = .*", lambda _: f"SOURCE = {str(tmp_path)!r}", cell.source)
+    run(notebook, CONTROLS_REACH_THEIR_ENDS)
+
+
+@pytest.fixture(scope="module")
+def lab(tmp_path_factory):
+    """The address and token of a JupyterLab that was started as `mslab lab` starts it."""
+    home, token = tmp_path_factory.mktemp("lab"), secrets.token_hex()
+    settings = {  # draw cells that are off the screen too, and ask nothing about news
+        "notebook-extension/tracker": {"windowingMode": "none"},
+        "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
+    }
+    for name, values in settings.items():
+        path = home / "settings" / "@jupyterlab" / f"{name}.jupyterlab-settings"
+        path.parent.mkdir(parents=True)
+        path.write_text(json.dumps(values), encoding="utf-8")
+    folders = ["JUPYTER_CONFIG", "JUPYTER_DATA", "JUPYTER_RUNTIME", "JUPYTERLAB_WORKSPACES"]
+    env = os.environ | {f"{name}_DIR": str(home / name) for name in folders}
+    env |= {"JUPYTERLAB_SETTINGS_DIR": str(home / "settings"), "JUPYTER_TOKEN": token}
+    options = ["--no-browser", "--allow-root", "--port=0", "--LabApp.expose_app_in_browser=True"]
+    code = (
+        "import pathlib, sys, mslab.course.lab as m; m.open_lab(pathlib.Path('work'), sys.argv[1:])"
+    )
+    log = home / "log.txt"
+    with log.open("wb") as sink:
+        command = [sys.executable, "-c", code, *options]
+        server = subprocess.Popen(command, cwd=home, env=env, stdout=sink, stderr=sink)
+    try:
+        deadline = time.monotonic() + 120
+        while b"is running at" not in log.read_bytes() or not any(home.glob("*/jpserver-*.json")):
+            assert server.poll() is None and time.monotonic() < deadline, log.read_bytes().decode()
+            time.sleep(0.2)
+        info = json.loads(next(home.glob("*/jpserver-*.json")).read_text(encoding="utf-8"))
+        assert info["hostname"] == "localhost" and Path(info["root_dir"]).name == "work"
+        yield info["url"], token
+    finally:
+        server.terminate()
+        server.wait(60)
+
+
+PIXELS = """image => {
+    if (!image.complete || !image.naturalWidth) return null;
+    const canvas = new OffscreenCanvas(image.naturalWidth, image.naturalHeight).getContext("2d");
+    canvas.drawImage(image, 0, 0);
+    const {data} = canvas.getImageData(0, 0, image.naturalWidth, image.naturalHeight);
+    return data.reduce((hash, value) => (31 * hash + value) | 0, 7);
+}"""
+
+
+def move(control):
+    """Use a slider, a menu or a tick box as a reader would."""
+    if (handle := control.locator(".noUi-handle")).count():
+        at_end = handle.get_attribute("aria-valuenow") == handle.get_attribute("aria-valuemax")
+        handle.press("ArrowLeft" if at_end else "ArrowRight")
+    elif (menu := control.locator("select")).count():
+        menu.select_option(index=menu.evaluate("menu => (menu.selectedIndex + 1) % menu.length"))
+    else:
+        control.locator("input").click()
+
+
+@pytest.mark.slow
+@every_lesson
+def test_the_untouched_notebook_works_in_jupyterlab(lesson, browser, lab):
+    from playwright.sync_api import expect
+
+    url, token = lab
+    session = "window.jupyterapp?.shell.currentWidget?.sessionContext"
+    with browser.new_context(viewport={"width": 1200, "height": 900}) as context:
+        page = context.new_page()
+        page.set_default_timeout(90_000)
+        page.goto(f"{url}lab/workspaces/{lesson.stem}/tree/{lesson.stem}.ipynb?token={token}")
+        page.wait_for_function(f"{session}?.session?.kernel?.status === 'idle'")
+        page.evaluate("jupyterapp.shell.collapseLeft()")
+        page.evaluate("jupyterapp.commands.execute('notebook:run-all-cells')")
+        errors = page.locator('.mslab-error, [data-mime-type$="stderr"]:has-text("Traceback")')
+        assert not errors.all_inner_texts()
+
+        verdicts, views = page.locator(".mslab-verdict"), page.locator(".mslab-view")
+        expect(views).to_have_count(count(lesson, r"\bexplore\("), timeout=30_000)
+        assert verdicts.count() >= count(lesson, r"\bExercise\(")
+        assert all("not tried" in text for text in verdicts.all_inner_texts())
+        height = page.evaluate("document.querySelector('.jp-WindowedPanel-outer').scrollHeight")
+        screenshots(page, f"{lesson.stem}-lab", height)
+        assert not page.locator("mjx-merror").all_text_contents()
+
+        for view in views.all():
+            picture = view.locator("img").element_handle()
+            before = page.wait_for_function(PIXELS, arg=picture).json_value()
+            move(view.locator(".mslab-controls > *").first)
+            changed = f"image => ![null, {before}].includes(({PIXELS})(image))"
+            page.wait_for_function(changed, arg=picture, polling=100, timeout=30_000)
+        assert not errors.all_inner_texts()
+        page.evaluate(f"{session}.shutdown()")

@@ -1,0 +1,100 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from matplotlib.colors import to_rgb
+from PIL import Image
+
+from mslab import course
+from mslab.course.painting import paint
+from mslab.errors import InputError
+
+
+def where(pixels, colour):
+    """The rows and columns that have this colour."""
+    return np.nonzero((abs(pixels / 255 - to_rgb(colour)) < 0.01).all(axis=-1))
+
+
+def grey_view():
+    def draw(level, fail):
+        if fail:
+            raise ValueError("<b>broken</b>")
+        return course.image(np.full((9, 9), level), "grey")
+
+    levels = course.slider("level", [0, 0.5, 1], 0.4)
+    return course.explore(draw, level=levels, fail=course.toggle("fail", False))
+
+
+def test_a_move_changes_the_picture_and_an_error_shows_until_it_is_mended():
+    view = grey_view()
+    before = view.picture.value
+    assert view.controls["level"].value == 0.5
+    view.controls["level"].value = 1
+    assert view.picture.value != before
+    view.controls["fail"].value = True
+    assert "ValueError: &lt;b&gt;broken" in view.message.value
+    view.controls["fail"].value = False
+    assert view.message.value == ""
+
+
+def test_an_animation_runs_through_a_control_and_leaves_it_alone(tmp_path):
+    view = grey_view()
+    view.save(tmp_path / "a.gif", over="level")
+    with Image.open(tmp_path / "a.gif") as gif:
+        greys = [gif.seek(n) or gif.convert("L").getpixel((660, 200)) for n in range(gif.n_frames)]
+    assert greys == pytest.approx([0, 128, 255], abs=2)
+    assert view.controls["level"].value == 0.5
+    with pytest.raises(InputError, match="level, fail"):
+        view.save(tmp_path / "a.gif", over="t")
+
+
+def test_the_save_button_never_overwrites(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "figure-1.png").write_bytes(b"mine")
+    view = grey_view()
+    view.children[2].children[0].click()
+    assert (tmp_path / "figure-1.png").read_bytes() == b"mine"
+    assert np.array_equal(Image.open(tmp_path / "figure-2.png"), view.pixels())
+
+
+def test_reused_axes_keep_nothing_of_the_last_picture():
+    def plot():
+        return course.Plot("title", "x", "y", (0, 1), (0, 1))
+
+    first = paint(plot().points(0.2, 0.2, ms=9))
+    busy = plot().cells([0, 1], [0, 1], np.eye(2)), plot().arrow((0, 0), (1, 1)).vline(0.5)
+    paint(busy[0]), paint(busy[1].area([0, 1, 1], [0, 0, 1]).text(0.5, 0.5, "a"))
+    second = paint(plot().points(0.8, 0.8, ms=9))
+    assert np.array_equal(paint(plot().points(0.2, 0.2, ms=9)), first)
+    (y1, x1), (y2, x2) = where(first, course.BLUE), where(second, course.BLUE)
+    assert x2.min() > x1.max() and y2.max() < y1.min()
+
+
+def test_alarms_have_their_colours_and_skip_what_is_not_scored():
+    mask, truth = np.array([[1, 1, 0, 0, 1]]), np.array([[1, 0, 1, 0, -1]])
+    colours = ["white", course.ORANGE, course.SKY, "black", "black"]
+    pixels = course.alarms(mask, truth, "").pixels[0] / 255
+    assert np.allclose(pixels, [to_rgb(colour) for colour in colours])
+
+
+def test_a_point_on_the_line_of_sight_is_drawn_on_the_origin():
+    def dot(point):
+        space = course.Space("", azimuth=45, elevation=np.degrees(np.arctan(0.5**0.5)))
+        return np.mean(where(paint(space.points(point, ms=9)), course.BLUE), axis=1)
+
+    assert dot([1, 1, 1]) == pytest.approx(dot([0, 0, 0]), abs=1)
+    assert dot([0, 0, 1])[0] < dot([0, 0, 0])[0] - 50
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("values", [np.zeros(3), np.full(3, np.nan), np.array([-1, 0, np.inf])])
+def test_degenerate_values_still_make_a_picture(values):
+    plot = course.Plot("", "x", "y", log="y").line(range(3), values)
+    assert paint([course.heatmap([values], ""), plot, None, "caption"]).std() > 0
+
+
+def test_importing_mslab_loads_neither_plots_nor_jupyter():
+    code = "import sys, mslab; mslab.explain('MODSM', 12); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"matplotlib", "ipywidgets", "IPython"} & set(loaded)

@@ -1,0 +1,42 @@
+import pytest
+
+import mslab
+from mslab.errors import InputError
+from mslab.explanation import EQUATIONS
+
+
+def example(x):
+    r"""Double :math:`x`.
+
+    .. math:: y = x +
+        x
+
+    Erratum: it is printed
+    as a square.
+    """
+    return 2 * x
+
+
+def test_a_docstring_becomes_mathematics_and_the_code_follows_once():
+    text = mslab.explain(example)._repr_markdown_()
+    assert "Double $x$." in text and r"$$\begin{gathered}y = x + x\end{gathered}$$" in text
+    assert "> **Erratum:** it is printed\nas a square." in text
+    assert text.endswith("```python\ndef example(x):\n    return 2 * x\n```")
+
+
+def test_a_function_with_two_numbers_is_shown_once():
+    text = str(mslab.explain("modsm", 2, 3))
+    assert text.count("def foreground") == 1 and "MODSM (2), (3)" in text
+
+
+@pytest.mark.parametrize("paper", EQUATIONS)
+def test_every_equation_has_a_formula_and_prints_in_any_terminal(paper):
+    for number in EQUATIONS[paper]:
+        explanation = mslab.explain(paper, number)
+        assert "$$" in explanation._repr_markdown_() and str(explanation).isascii(), number
+
+
+@pytest.mark.parametrize("request_", [("MODSM", 35), ("SC", 3), ("PCP", 1), ("SC",), ("SC", "1")])
+def test_an_unknown_equation_is_refused(request_):
+    with pytest.raises(InputError, match="1 to 34"):
+        mslab.explain(*request_)
