@@ -15,6 +15,7 @@ from mslab.errors import InputError
 from mslab.frames import check_size
 
 SUFFIXES = (".bmp", ".jpeg", ".jpg", ".pbm", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp")
+RARE = (".avif", ".gif", ".heic", ".jfif", ".jp2", ".tga")  # frames only if numbered
 
 
 def read_image(path: Path, clear_is_black: bool = False) -> Array:
@@ -58,14 +59,18 @@ def read_images(paths: Sequence[Path], part: slice) -> Iterator[tuple[str, Array
 
 def list_images(folder: Path) -> list[Path]:
     """The images in a folder, hidden files left out."""
-    named = (p for p in folder.iterdir() if p.suffix.lower() in SUFFIXES and p.name[0] != ".")
-    return [path for path in named if not path.is_dir()]
+    return [
+        path
+        for path in folder.iterdir()
+        if path.suffix.lower() in (SUFFIXES + RARE if re.search(r"\d", path.stem) else SUFFIXES)
+        and not (path.name.startswith(".") or path.is_dir())
+    ]
 
 
 def in_order(paths: list[Path]) -> list[Path]:
     """Sort one series of images by the numbers in their names, or say why that is unsafe."""
-    whole, decimal = natsort_keygen(alg=ns.IGNORECASE), natsort_keygen(alg=ns.IGNORECASE | ns.FLOAT)
-    keys = {path: whole(path.stem) for path in paths}
+    natural = natsort_keygen(alg=ns.IGNORECASE)
+    keys = {path: natural(path.stem) for path in paths}
     paths = sorted(paths, key=keys.__getitem__)
     for a, b in zip(paths, paths[1:], strict=False):
         if keys[a] == keys[b]:
@@ -78,20 +83,32 @@ def in_order(paths: list[Path]) -> list[Path]:
         odd = next(path for words, path in named.items() if words != usual)
         raise InputError(f"{odd} is named unlike {named[usual].name}: keep one series in a folder")
 
-    if any(re.search(r"\d\.\d", path.stem) for path in paths):
-        values = [decimal(path.stem) for path in paths]
-        if len(set(values)) == len(values) and values != sorted(values):  # .5 before or after .25?
-            raise InputError(
-                f"the decimal points in names like {paths[-1]} leave the order in doubt: "
-                "pad the numbers to one length"
-            )
+    if _order_in_doubt(paths):
+        raise InputError(
+            f"the numbers in names like {paths[-1]} leave the order in doubt: "
+            "rename the files so that each has one whole number"
+        )
     return paths
+
+
+def _order_in_doubt(paths: list[Path]) -> bool:
+    """Whether another fair reading of the names would sort them differently."""
+    counters = [c for c in _columns(paths) if sorted(c) == list(range(min(c), min(c) + len(c)))]
+    counters = [c for c in counters if (min(c), len(c)) != (0, 60)]  # a clock's seconds wrap round
+    if len(paths) > 2 and counters and all(c != sorted(c) for c in counters):  # id83_frame1
+        return True
+    if not any(re.search(r"\d\.\d", path.stem) for path in paths):
+        return False
+    values = list(map(natsort_keygen(alg=ns.IGNORECASE | ns.FLOAT), (p.stem for p in paths)))
+    return len(set(values)) == len(values) and values != sorted(values)  # .5 before or after .25?
 
 
 def frame_numbers(paths: list[Path]) -> list[int] | None:
     """The last number in the names that rises from each file to the next, if there is one."""
+    return next((column for column in _columns(paths) if column == sorted(set(column))), None)
+
+
+def _columns(paths: list[Path]) -> list[list[int]]:
+    """The last number of every name, then the last but one, and so on."""
     rows = [[int(digits) for digits in re.findall(r"\d+", path.stem)][::-1] for path in paths]
-    for column in map(list, zip(*rows, strict=False)):
-        if column == sorted(set(column)):
-            return column
-    return None
+    return [list(column) for column in zip(*rows, strict=False)]

@@ -37,7 +37,12 @@ def _video_stream(path: Path) -> Iterator[Any]:
             raise InputError(f"{path} has an unknown codec: export it as H.264")
         if stream.width:
             check_size(stream.height, stream.width, str(path))
-        yield stream
+        try:
+            yield stream
+        except av.FFmpegError as error:
+            raise InputError(
+                f"{path} cannot be turned into RGB ({error.strerror}): export it as ordinary H.264"
+            ) from error
 
 
 def probe(path: Path) -> tuple[float | None, int | None, float]:

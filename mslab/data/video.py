@@ -95,13 +95,13 @@ def open_video(
     if bits is not None and not 1 <= bits <= 16:
         raise InputError(f"bits is {bits}: use 1 to 16")
     try:
-        video = _open(source)
-        if bits is None and not isinstance(source, Video | Iterator):
-            bits = _full_range(video)
+        video = _cut(_open(source), start, stop, step)
+        if bits is None and not isinstance(source, Video) and (video.path or video.length):
+            bits = _full_range(video)  # not for a stream, which a look would use up
     except OSError as error:
         where = error.filename or source
         raise InputError(f"{where} cannot be read ({error.strerror}): check the path") from error
-    return _cut(replace(video, bits=bits or video.bits), start, stop, step)
+    return replace(video, bits=bits or video.bits)
 
 
 def _open(source: Any) -> Video:
@@ -209,8 +209,8 @@ def _is_16_bits(frame: Array) -> bool:
 
 def _full_range(video: Video) -> int | None:
     """16 for footage that uses all 16 bits. With 12 of them it would seem black and motionless."""
-    top = None
-    for _, frame in video.read(slice(0, None, 1 + (video.length or 0) // 32)):
+    top, part, stride = None, video.part, 1 + (video.length or 0) // 32
+    for _, frame in video.read(slice(part.start, part.stop, part.step * stride)):
         if not _is_16_bits(frame):
             return None
         top = max(top or 0, int(np.quantile(frame, 0.999)))  # not a few hot pixels
@@ -230,7 +230,7 @@ def _cut(video: Video, start: int, stop: int | None, step: int) -> Video:
     chosen = range(old.start, old.stop or 10**9, old.step)[part]
     length = len(range(video.length)[part]) if video.length is not None else None
     if not chosen or (length == 0 and video.layout != "movie"):
-        raise InputError(f"{video.name} has {video.length} frames: choose a start below that")
+        raise InputError(f"{video.name} has {video.length} frames: check the input and the start")
     kept = range(10**9)[part]
     return replace(
         video,

@@ -48,8 +48,15 @@ def test_a_stray_image_is_named(clip, save_frames, stray):
     assert stray in str(error.value)
 
 
-def test_decimals_of_unequal_length_are_refused(clip, save_frames):
-    for name in "0.25", "0.5", "0.75":
+def test_no_frame_is_skipped_for_its_format(clip, save_frames):
+    save_frames(clip[:3], first=1)
+    save_frames(clip[:1], "preview.gif")
+    assert open_video(save_frames(clip[:1], "frame{}.gif")).length == 4
+
+
+@pytest.mark.parametrize("names", [("0.25", "0.5", "0.75"), ("id83_f1", "id12_f2", "id47_f3")])
+def test_a_doubtful_order_is_refused(clip, save_frames, names):
+    for name in names:
         folder = save_frames(clip[:1], name + ".png")
     with pytest.raises(InputError, match="order in doubt"):
         open_video(folder)

@@ -55,6 +55,14 @@ def test_gif(clip, tmp_path):
 def test_odd_sizes_are_exact(clip, save_movie):
     clip = clip[:, :47, :33]
     assert_shows(save_movie(clip, "a.mkv", "ffv1", "bgr0"), clip, within=1e-9)
+    assert_shows(save_movie(clip, "a.webm", "libvpx-vp9"), clip)
+
+
+def test_an_unsupported_colour_space_is_named(clip, save_movie):
+    def ycgco(stream):
+        stream.codec_context.colorspace = 8
+
+    assert "RGB" in read_until_error(save_movie(clip, "a.mp4", prepare=ycgco))[1]
 
 
 def test_variable_frame_rate_neither_drops_nor_repeats(clip, save_movie):

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from tqdm import tqdm
 
 from mslab.data.scenes import make_scene
 from mslab.data.video import open_video
@@ -32,6 +33,10 @@ def test_a_spent_iterator_is_not_an_empty_video(clip):
     assert len(list(video)) == 24
     with pytest.raises(InputError, match="only once"):
         list(video)
+
+
+def test_opening_takes_no_frame_from_a_stream(clip):
+    assert_array_equal(list(open_video(tqdm(iter(clip), disable=True))), clip)
 
 
 def test_a_scene_is_labelled_throughout():
