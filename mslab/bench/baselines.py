@@ -42,7 +42,7 @@ def _small_grey(frame: Array) -> Array:
 
 @dataclass(frozen=True)
 class FrameDifference:
-    threshold: float = 0.04
+    threshold: float = 0.02
 
     def __call__(self, frames: Frames) -> Iterator[Array]:
         previous = None
@@ -57,12 +57,14 @@ class OpenCV:
 
     kind: str = "MOG2"  # or "KNN"
     threshold: float | None = None
+    shadows: bool = True  # whether to look for them
 
     def __call__(self, frames: Frames) -> Iterator[Array]:
         cv2.setRNGSeed(0)  # KNN draws random numbers
         setting = "varThreshold" if self.kind == "MOG2" else "dist2Threshold"
         settings = {} if self.threshold is None else {setting: self.threshold}
         model = getattr(cv2, f"createBackgroundSubtractor{self.kind}")(**settings)
+        model.setDetectShadows(self.shadows)
         for frame in frames:
             yield model.apply(to_rgb(to_uint8(frame))) == 255  # given floats, it finds nothing
 
@@ -84,7 +86,7 @@ class Median:
 class PCP:
     """MODSM (1) on windows of grey frames, so that memory does not grow with the video."""
 
-    threshold: float = 0.06
+    threshold: float = 0.04
     window: int = 200
 
     def __call__(self, frames: Frames) -> Iterator[Array]:
@@ -116,7 +118,7 @@ class GRASTA:
     falling step, and then tracks with a constant one.
     """
 
-    threshold: float = 0.1
+    threshold: float = 0.125
     step: float = 0.004  # eta times the number of pixels
     rank: int = 5
     training: int = 50

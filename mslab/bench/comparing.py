@@ -13,7 +13,7 @@ from tqdm.auto import tqdm
 
 from mslab.bench.baselines import BASELINES, MaskFolder
 from mslab.bench.results import Comparison
-from mslab.bench.running import SCALES, Rescaled, failed, run
+from mslab.bench.running import Rescaled, failed, run
 from mslab.data.video import Video, open_video
 from mslab.errors import InputError
 from mslab.modsm.method import Method
@@ -132,11 +132,10 @@ def _add_control(table: Comparison) -> bool:
     """Add the first method at its best beta. A term that does no better only moves a threshold."""
     (name, first), *others = table.methods.items()
     rivals = any(isinstance(method, Method) for _, method in others)
-    curves = [run.curve for run in table.runs.values() if run.method == name and run.curve]
-    if table.interrupted or not (isinstance(first, Method) and rivals and curves):
+    f1 = table.f1_by_beta(name)
+    if table.interrupted or not (rivals and f1):
         return False
-    f1 = dict(zip(SCALES, np.mean([[c.f1 for c in curve] for curve in curves], 0), strict=True))
-    scale = max([1, *SCALES], key=f1.__getitem__)
+    scale = max([1, *f1], key=f1.__getitem__)  # a tie goes to 1
     table.control = label = _unused(f"control: {name}, beta x {scale:g}", table.methods)
     table.methods[label] = first.replace(solver=Rescaled(first.solver, scale))
     for sequence in table.videos if scale == 1 else []:

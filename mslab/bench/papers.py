@@ -29,10 +29,15 @@ def flat_saliency(frame: Frame) -> Array:
 
 
 def graded_mog2(frames: Frames) -> Iterator[Array]:
-    """An EER needs a curve: the share of MOG2 models, at rising thresholds, that see motion."""
+    """An EER needs a curve: the share of MOG2 models, at rising thresholds, that see motion.
+
+    UCSD's clips are grey, where the test for shadows would pass over every dark object.
+    """
     thresholds = 2.0 ** np.arange(-2, 10)
     copies = tee(frames, len(thresholds))
-    models = (OpenCV("MOG2", t)(copy) for t, copy in zip(thresholds, copies, strict=True))
+    models = (
+        OpenCV("MOG2", t, shadows=False)(copy) for t, copy in zip(thresholds, copies, strict=True)
+    )
     return (np.mean(masks, axis=0) for masks in zip(*models, strict=True))
 
 

@@ -13,7 +13,7 @@ from mslab import __version__
 from mslab.bench import plots
 from mslab.bench.published import MEAN_EER, caveat, published
 from mslab.bench.results import Comparison, to_html
-from mslab.bench.running import SAMPLES
+from mslab.bench.running import NAN, SAMPLES
 
 FILES = ("report.html", "curves.png", "speed.png", "disagreement.png", "motion-curves.png")
 MARGIN = 0.01  # a smaller difference of means settles nothing
@@ -41,6 +41,7 @@ CLAIMS = [  # (the claim, the method that should win, the one that should lose)
     ("MODSM beats PCP", "modsm", "pcp"),
     ("MODSM beats GRASTA", "modsm", "grasta"),
     ("MODSM beats ISC", "modsm", "isc"),
+    ("A soft b beats a binary one (only the solver differs)", "aco", "isc"),
     ("SC beats a mixture of Gaussians (EER)", "sc", "mog2-graded"),
 ]
 
@@ -68,6 +69,9 @@ def claims(detectors: Comparison, motion: Comparison) -> pd.DataFrame:
 def beside_published(table: Comparison, rows: str, measure: str) -> pd.DataFrame:
     """Measured and published rows, with a star on each sequence that is not like for like."""
     measured = table.by_sequence(measure).assign(**{"(mean)": table.summary[measure]})
+    if rows in (FROZEN, EXACT):
+        best = [max(table.f1_by_beta(name).values(), default=NAN) for name in measured.index]
+        measured["(at best beta)"] = best
     printed = pd.DataFrame({name: published(video) for name, video in table.videos.items()})
     if measure == "eer" and len(table.videos) == 18:
         printed["(mean)"] = pd.Series(MEAN_EER)
@@ -105,7 +109,7 @@ def _page(out: Path, detectors: Comparison, motion: Comparison) -> Iterator[str]
     yield _text(
         f"mslab {__version__}, NumPy {np.__version__}, OpenCV {cv2.__version__}, "
         f"{platform.system()} {platform.machine()}. Every method has one setting for all sequences. "
-        "Rows marked (published) come from the papers; the rest were measured in this run."
+        "Rows marked (published) come from the papers; the rest were measured here."
     )
     yield from (_text(note) for table in (detectors, motion) for note in table.problems)
     if not (verdicts := claims(detectors, motion)).empty:
@@ -116,7 +120,9 @@ def _page(out: Path, detectors: Comparison, motion: Comparison) -> Iterator[str]
         yield from section(
             "Ablation (MODSM, Table II)",
             "F1, all with the paper's frozen ADMM. In modsm-flat, the control, each saliency map "
-            "is replaced by its mean.",
+            "is replaced by its mean. The last column is the mean at the one multiple of beta that "
+            f"suits the method best, on up to {SAMPLES} scored frames a sequence: a lead that "
+            "vanishes there came from the threshold.",
             *(detectors, FROZEN, "f1"),
         )
         yield from section(

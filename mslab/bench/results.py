@@ -6,14 +6,16 @@ from dataclasses import dataclass, field
 from html import escape
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from mslab.bench import plots
-from mslab.bench.running import NAN, Rescaled, Run
+from mslab.bench.running import NAN, SCALES, Rescaled, Run
 from mslab.data.video import Video
 from mslab.equations import Array
 from mslab.errors import InputError
 from mslab.modsm.admm import ADMM
+from mslab.modsm.method import Method
 from mslab.modsm.terms import name_of
 from mslab.motion import MotionMethod
 
@@ -105,6 +107,14 @@ class Comparison:
         """One measure, with a row for each method and a column for each sequence."""
         table = self.scores.pivot(index="method", columns="sequence", values=measure)
         return table.loc[list(self.methods), list(self.videos)].rename_axis(columns=None)
+
+    def f1_by_beta(self, name: str) -> dict[float, float]:
+        """A ``Method``'s mean F1 at each multiple of beta, on the frames that its curves sample."""
+        curves = [run.curve for run in self.runs.values() if run.method == name and run.curve]
+        if not (isinstance(self.methods[name], Method) and curves):
+            return {}
+        f1 = np.mean([[counts.f1 for counts in curve] for curve in curves], axis=0)
+        return dict(zip(SCALES, f1.tolist(), strict=True))
 
     def ranking(self, names: Iterable[str] | None = None) -> list[str]:
         """From best to worst: by mean F1, or by mean EER if all are methods of salient motion."""

@@ -116,8 +116,8 @@ def test_published_figures_are_marked_and_verdicts_follow_the_measured_ones(clip
         for sequence in table.videos:
             table.add(Run(method, sequence, Counts(tp, 100 - tp, 100 - tp)))
     shown = report.beside_published(table, report.FROZEN, "f1")
-    assert list(shown.columns) == ["Lobby*", "trees", "(mean)"]
+    assert list(shown.columns) == ["Lobby*", "trees", "(mean)", "(at best beta)"]
     assert list(shown.loc["MODSM (published)"][:2]) == [0.5762, 0.9502]
-    assert list(shown.loc["modsm"]) == pytest.approx([0.8] * 3)
+    assert list(shown.loc["modsm"][:3]) == pytest.approx([0.8] * 3)
     verdicts = report.claims(table, Comparison({}, {})).verdict
     assert list(verdicts) == ["held", "did not hold", "no clear difference"]
