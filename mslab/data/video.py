@@ -126,7 +126,8 @@ def _open(source: Any) -> Video:
 
 def _open_name(name: str | os.PathLike[str]) -> Video:
     path = Path(os.path.expanduser(name))  # noqa: PTH111 (Path.expanduser raises on "~clip.mp4")
-    if name == "" or not path.exists():
+    results = str(name) in SCENES | SAMPLES and (path / "run.json").exists()  # walk --out walk
+    if name == "" or results or not path.exists():
         if str(name) in SCENES:
             return _open(make_scene(str(name)))
         if str(name) in SAMPLES:

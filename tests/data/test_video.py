@@ -39,6 +39,14 @@ def test_opening_takes_no_frame_from_a_stream(clip):
     assert_array_equal(list(open_video(tqdm(iter(clip), disable=True))), clip)
 
 
+def test_a_folder_hides_a_scene_unless_it_holds_results(clip, save_frames, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    folder = save_frames(clip[:2], folder="empty")
+    assert open_video("empty").layout == "frames"
+    (folder / "run.json").touch()
+    assert open_video("empty").layout == "scene"
+
+
 def test_a_scene_is_labelled_throughout():
     scene = make_scene("busy-start", length=4)
     video = open_video(scene)
