@@ -105,7 +105,16 @@ def _plan(data: Path, chosen: Sequence[str]) -> list[Comparison]:
         raise InputError(
             f"there is no method {unknown[0]!r}: choose from {', '.join(DETECTORS | MOTION)}"
         )
-    sequences, tables = find_sequences(data), []
+    try:
+        sequences, tables = find_sequences(data), []
+    except InputError as error:
+        if "no sequence with ground truth" not in str(error):
+            raise
+        raise InputError(
+            f"{data} holds no sequence with ground truth: unpack Wallflower, CDnet, I2R or UCSD "
+            "there (docs/data.md says where to get them), or put your own numbered frames in "
+            "NAME/input and their masks in NAME/groundtruth"
+        ) from error
     for methods, on_ucsd in ((DETECTORS, False), (MOTION, True)):
         videos = {v.name: v for v in sequences if (v.layout == "ucsd") == on_ucsd}
         wanted = {name: m for name, m in methods.items() if videos and name in (chosen or methods)}

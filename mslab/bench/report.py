@@ -108,7 +108,7 @@ def _page(out: Path, detectors: Comparison, motion: Comparison) -> Iterator[str]
     yield _text("The papers' experiments, rerun", "h1")
     yield _text(
         f"mslab {__version__}, NumPy {np.__version__}, OpenCV {cv2.__version__}, "
-        f"{platform.system()} {platform.machine()}. Every method has one setting for all sequences. "
+        f"{platform.system()} {platform.machine()}. Each method has one setting for all sequences. "
         "Rows marked (published) come from the papers; the rest were measured here."
     )
     yield from (_text(note) for table in (detectors, motion) for note in table.problems)
