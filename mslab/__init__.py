@@ -1,6 +1,7 @@
 """Finding moving objects in video, one readable function an equation."""
 
 from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
 
 __version__ = "0.1.0"
@@ -30,9 +31,11 @@ __all__ = sorted(_HOME_OF)
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOME_OF:
-        raise AttributeError(f"module 'mslab' has no attribute {name!r}")
-    return getattr(import_module(f"mslab.{_HOME_OF[name]}"), name)
+    if name in _HOME_OF:
+        return getattr(import_module(f"mslab.{_HOME_OF[name]}"), name)
+    if name.isidentifier() and find_spec(f"mslab.{name}"):
+        return import_module(f"mslab.{name}")
+    raise AttributeError(f"module 'mslab' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:

@@ -142,6 +142,8 @@ class ADMM:
     a: float = 1.25
     iterations: int = 30
     tau: float = 1e-6
+    warm: bool = False  # start w at each pixel's own preference, not at 1
+    trace: bool = True  # without it nothing is recorded, and every iteration is run
     snapshots: bool = False
     b_step: Callable[..., Array] = b_step
     c_step: Callable[..., Array] = c_step
@@ -155,7 +157,7 @@ class ADMM:
         g, blocks = problem.g, list(problem.blocks.values())
         K = [block.K for block in blocks]
         mu = self.mu or 2 * float(max([problem.beta, *(np.max(block.lam) for block in blocks)]))
-        w, x = np.ones_like(g), np.zeros_like(g)
+        w, x = (g <= 0).astype(g.dtype) if self.warm else np.ones_like(g), np.zeros_like(g)
         Kw = [K_j.forward(w) for K_j in K]
         y = [np.zeros_like(Kw_j) for Kw_j in Kw]
         values, primal, dual, snapshots = [], [], [], []
@@ -168,15 +170,16 @@ class ADMM:
             gaps = [now - copy for now, copy in zip([w, *c], [b, *Kw], strict=True)]
             x, *y = (multiplier_step(m, gap, mu) for m, gap in zip([x, *y], gaps, strict=True))
 
-            moved = _rms([now - old for now, old in zip([w, *Kw], before, strict=True)])
-            values.append(problem.values(b))
-            primal.append(_rms(gaps))
-            dual.append(mu * moved)
             if self.snapshots:  # c and y are the first penalty's
                 first = {"c": c[0], "y": y[0]} if blocks else {}
                 snapshots.append({"b": b, "w": w, "x": x, "mu": np.array(mu)} | first)
-            if max(primal[-1], moved) < self.tau:  # line 13 watches b alone, which is not enough
-                return Solution(b, "converged", values, primal, dual, snapshots)
+            if self.trace:
+                moved = _rms([now - old for now, old in zip([w, *Kw], before, strict=True)])
+                values.append(problem.values(b))
+                primal.append(_rms(gaps))
+                dual.append(mu * moved)
+                if max(primal[-1], moved) < self.tau:  # b alone (line 13) is not enough
+                    return Solution(b, "converged", values, primal, dual, snapshots)
             mu = min(mu_step(mu, self.a), 1e12)  # long frozen by then; avoids overflow
         return Solution(b, "iteration limit", values, primal, dual, snapshots)
 

@@ -8,6 +8,7 @@ from itertools import chain, islice
 from typing import Any
 
 import numpy as np
+from scipy.fft import next_fast_len
 
 from mslab.equations import Array
 from mslab.errors import InputError
@@ -87,7 +88,7 @@ class Detector:
 
     def _observe(self, frame: Array, memory: dict[Any, Any]) -> Observation:
         method = self.method
-        image = to_rgb(to_float(resize(frame, working_size(frame.shape, method.pixels))))
+        image = to_rgb(to_float(resize(frame, _size(frame.shape, method.pixels))))
         remembers = "memory" in inspect.signature(method.saliency).parameters
 
         @cache
@@ -102,6 +103,12 @@ class Detector:
         if remembers:
             saliency()  # it must see every frame, in order
         return Observation(image, method.planes(image), saliency)
+
+
+def _size(shape: tuple[int, ...], pixels: int) -> tuple[int, ...]:
+    """The working size. A side that is reduced gets a length that the cosine transform likes."""
+    sides = zip(working_size(shape, pixels), shape, strict=False)
+    return tuple(min(next_fast_len(side, real=True), full) for side, full in sides)
 
 
 def _look_ahead(stream: Iterator[Any], count: int) -> tuple[list[Any], Iterator[Any]]:

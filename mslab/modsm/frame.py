@@ -7,7 +7,7 @@ an (H, W) map such as b multiplies every channel.
 from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, wraps
 from typing import Any
 
 import numpy as np
@@ -93,3 +93,16 @@ class Frame:
         vars(frame).update(model=model, background=self.background, residual=self.residual)
         vars(frame).pop("centred", None)
         return frame
+
+
+def once_a_frame(function: Callable[[Frame], Array]) -> Callable[[Frame], Array]:
+    """Keep a function's result on the frame, so that several terms can share the work."""
+
+    @wraps(function)
+    def shared(frame: Frame) -> Array:
+        kept = vars(frame).setdefault("_kept", {})
+        if function not in kept:
+            kept[function] = function(frame)
+        return kept[function]
+
+    return shared
