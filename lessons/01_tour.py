@@ -220,8 +220,8 @@ height, width = median.shape
 
 def history(t, theta, row, column):
     marked = clip.frames[t].copy()
-    marked[row, max(column - 4, 0) : column + 5] = (1, 1, 0)
-    marked[max(row - 4, 0) : row + 5, column] = (1, 1, 0)
+    marked[row, max(column - 4, 0) : column + 5] = (1, 0, 1)
+    marked[max(row - 4, 0) : row + 5, column] = (1, 0, 1)
     values, m, end = clip.grey[:, row, column], median[row, column], len(clip)
     covered = [k for k in clip.labelled if clip.truth[k][row, column] == 1]
     plot = Plot("the pixel under the cross", "frame", "brightness", (0, end), (0, 1))
@@ -239,13 +239,13 @@ course.explore(
     t=clip.slider(),
     theta=course.slider("threshold θ", np.arange(1, 41) / 100, 0.08),
     row=course.slider("row", range(height), 0.55 * height),
-    column=course.slider("column", range(width), 0.4 * width),
+    column=course.slider("column", range(width), 0.75 * width),
 )
 
 # %% [markdown]
-# The people are solid now and the ghosts are gone. But the water's own swings are as large as the
-# difference that some clothes make, so no threshold separates the two. A single pixel does not
-# hold enough evidence.
+# The people are far more solid now, and the ghosts are gone. But the water's own swings are as
+# large as the difference that some clothes make, so no threshold separates the two. A single pixel
+# does not hold enough evidence.
 #
 # ## Keeping score
 #
@@ -358,14 +358,14 @@ course.show([scores, trade] if clip.labelled else "Without ground truth there is
 # You are not meant to digest this yet. Just notice that with the first two terms alone, a pixel
 # picks the cheaper of $\tfrac12 (U_i v - o_i)^2$ and $\beta$. That is our second attempt again,
 # with $\theta = \sqrt{2\beta}$ and a background that can change. The last term is the real
-# novelty for us, because it lets neighbours vote. The mask is $b$, rounded:
+# change, because it lets neighbours vote. The mask is $b$, rounded:
 
 # %%
 mslab.explain("MODSM", 2, 3)
 
 # %% [markdown]
 # Each result keeps everything that led to its mask. Compare the residual, the fourth panel, with
-# $b$: much of the water is left unexplained by the background, yet it does not reach the mask.
+# $b$: part of the water is left unexplained by the background, yet it does not reach the mask.
 
 
 # %% tags=["hide"]

@@ -586,7 +586,7 @@ course.explore(harder, name=course.choice("scene", hard), t=course.slider("frame
 # frames at once. That same habit is a strength in `light-switch`, which defeated MODSM in lesson 1
 # and here just adds to the rank, and in `busy-start`, which has no empty frame to learn from. But
 # `ripples` and `pan` are not of low rank: a pattern that *shifts* is a new direction in pixel
-# space at nearly every step.
+# space at nearly every step. That is too dear for $B$, so it lands in $F$ as false alarms.
 #
 # Two more limits show in no single picture. PCP needs the whole video before it can answer for
 # the first frame. And if you shuffle the rows of $O$, both norms stay the same, so PCP has no idea

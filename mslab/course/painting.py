@@ -167,7 +167,7 @@ def _plot(plot: Plot, width: int) -> Array:
     axes.figure.canvas.restore_region(empty)
     for call, args, style in plot.marks:
         if call == "arrow":
-            head = {"arrowstyle": "-|>", "mutation_scale": 12, "shrinkA": 0, "shrinkB": 0}
+            head: Any = {"arrowstyle": "-|>", "mutation_scale": 12, "shrinkA": 0, "shrinkB": 0}
             made = axes.add_patch(FancyArrowPatch(*args, **head | style))
         else:
             made = getattr(axes, call)(*args, **style)
