@@ -17,7 +17,7 @@ _HOMES = {
     "explanation": "explain",
     "modsm.admm": "ADMM",
     "modsm.cut": "exact_cut",
-    "modsm.default": "DEFAULT",
+    "default": "DEFAULT",
     "modsm.detector": "Detector",
     "modsm.method": "Method",
     "modsm.operators": "D IDENTITY Operator",

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 from scipy.fft import next_fast_len
 
+from mslab.default import DEFAULT
 from mslab.equations import Array
 from mslab.errors import InputError
 from mslab.frames import checked, resize, to_float, to_rgb, working_size
-from mslab.modsm.default import DEFAULT
 from mslab.modsm.frame import Frame, Observation
 from mslab.modsm.method import Method
 from mslab.modsm.objective import Problem, Solution, foreground

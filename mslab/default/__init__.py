@@ -1,0 +1,39 @@
+"""The default detector: objective (4) and Algorithm 1, with better terms and steps."""
+
+from mslab.default import cues, learning, recovery
+from mslab.modsm.admm import ADMM
+from mslab.modsm.method import Method
+from mslab.modsm.paper import SPARSITY
+from mslab.modsm.terms import PixelCost, TotalVariation
+from mslab.saliency import rbd
+
+DEFAULT = Method(
+    "default",
+    loss=cues.surprise_loss,
+    terms=(
+        SPARSITY,
+        PixelCost(cues.texture, 0.7),
+        PixelCost(cues.coverage, 0.65),
+        PixelCost(cues.shadow, 0.33),
+        PixelCost(cues.enclosed, 0.5),
+        TotalVariation(0.65, cues.colour_edges),
+    ),
+    solver=ADMM(mu=0.65, a=1, iterations=6, warm=True, trace=False),
+    saliency=rbd,  # no term here reads it, so it is computed only for those who ask
+    planes=cues.luma_chroma,
+    start=learning.clean_start,
+    adjustments=(recovery.camera, recovery.exposure),
+    v_step=learning.weighted_projection,
+    updates=(
+        learning.U_step,
+        learning.mean_step,
+        learning.noise_step,
+        recovery.ghosts,
+        recovery.relight,
+        recovery.restart,
+    ),
+    rank=3,
+    training=100,
+    eta=0.01,
+    pixels=200 * 150,
+)

@@ -1,0 +1,116 @@
+"""The default's terms. Each cue is bounded, so that none can outvote the rest."""
+
+import cv2
+import numpy as np
+
+from mslab.default.filters import gradient, local_dot, local_max, local_mean
+from mslab.equations import Array
+from mslab.modsm.frame import Frame, once_a_frame
+from mslab.modsm.operators import differences
+
+YCBCR = np.array([[0.299, 0.587, 0.114], [-0.169, -0.331, 0.5], [0.5, -0.419, -0.081]], np.float32)
+LEVEL = 1 / 255  # one grey level
+DARK = 0.02  # added to both sides of a ratio of brightness, which is unreliable near black
+SURPRISING = 8  # squared standard deviations
+
+
+def luma_chroma(image: Array) -> Array:
+    """Planes of brightness, blueness and redness. Light scales all three by one factor."""
+    return (YCBCR @ image.reshape(-1, 3).T).reshape(3, *image.shape[:2])
+
+
+def saturate(x: Array, half: float | Array) -> Array:
+    """Rises from 0 towards 1, and is 1/2 at ``half``."""
+    return x / (x + half)
+
+
+def contrast(planes: Array) -> Array:
+    """The squared size of a difference of colour. Chroma has the narrower range, so counts more."""
+    return planes[0] ** 2 + 3 * (planes[1] ** 2 + planes[2] ** 2)
+
+
+def noise_floor(mean: Array) -> Array:
+    """The variance that any camera is granted: two grey levels, and more where it is bright."""
+    floor = np.full_like(mean, (2.4 * LEVEL) ** 2)
+    floor[0] = (2 * LEVEL) ** 2 + (0.015 * mean[0]) ** 2
+    return floor
+
+
+@once_a_frame
+def noise(frame: Frame) -> Array:
+    """The floor, plus a share of the variance learnt here or next door: what waves also wanders."""
+    variance = frame.model.variance
+    nearby = np.stack([local_mean(plane, 3) for plane in variance])
+    return 0.65 * np.maximum(variance, nearby) + noise_floor(frame.model.mean)
+
+
+@once_a_frame
+def gain(frame: Frame) -> Array:
+    """How many times brighter each pixel is than its background."""
+    return (frame.o[0] + DARK) / (np.maximum(frame.background[0], 0) + DARK)
+
+
+@once_a_frame
+def z2(frame: Frame) -> Array:
+    """Squared residuals in units of the noise: of luma, and of the chroma that gain leaves."""
+    r = frame.residual.copy()
+    r[1:] = gain(frame).clip(0.5, 1.2) * frame.background[1:] - frame.o[1:]
+    z2 = r * r / noise(frame)
+    z2[1] += z2[2]
+    return z2[:2]
+
+
+@once_a_frame
+def surprise(frame: Frame) -> Array:
+    """Near 0 within the noise, 1/2 at about three standard deviations, and never above 1."""
+    return saturate(z2(frame).sum(axis=0), SURPRISING)
+
+
+def surprise_loss(frame: Frame) -> Array:
+    """The reconstruction cost: a pixel's own surprise, and that of its surroundings."""
+    return 0.4 * surprise(frame) + 0.35 * local_mean(surprise(frame), 7)
+
+
+@once_a_frame
+def correlation(frame: Frame) -> Array:
+    """1 where frame and background have the same pattern, however lit; 0 where either is flat."""
+    p, q = gradient(frame.o[0]), gradient(frame.background[0])
+    energy = np.sqrt(np.abs(local_dot(p, p, 5) * local_dot(q, q, 5)))
+    return local_dot(p, q, 5) / (energy + (0.65 * LEVEL) ** 2)
+
+
+def texture(frame: Frame) -> Array:
+    """An object brings edges of its own. A change of light leaves the old pattern showing."""
+    p, q = differences(frame.o[0]), differences(frame.background[0])
+    energy = local_mean((p * p + q * q).sum(axis=0), 3)
+    changed = (energy - 2 * local_dot(p, q, 3)) / (energy + 6 * noise(frame)[0])
+    return changed - 0.45 * surprise(frame) * np.maximum(correlation(frame), 0) ** 2
+
+
+def coverage(frame: Frame) -> Array:
+    """How much of a pixel an object covers: its residual, as a share of the largest nearby.
+
+    Blur spreads a strong object's residual over its neighbours, and this keeps its outline tight.
+    """
+    size = contrast(frame.residual)
+    return np.sqrt(size / (local_max(size, 5) + 1e-6)) * local_max(surprise(frame), 5)
+
+
+def shadow(frame: Frame) -> Array:
+    """A darker pixel of the same hue may be a shadow; the darker, the less likely that is."""
+    luma, chroma = z2(frame)
+    k = gain(frame)
+    return saturate(luma, SURPRISING) * (saturate(chroma, 4) - 1) * (k < 1) * (1 + k) / 2
+
+
+def colour_edges(frame: Frame) -> Array:
+    """An outline is six times cheaper along a strong edge of the picture than across a plain."""
+    steps = contrast(np.stack([differences(plane) for plane in frame.o]))
+    return 1 - 5 / 6 * saturate(steps, (16 * LEVEL) ** 2)
+
+
+def enclosed(frame: Frame) -> Array:
+    """A quiet patch that surprising pixels cut off from the border is part of their object."""
+    walls = np.pad((local_mean(surprise(frame), 3) > 0.6).astype(np.uint8), 1)
+    cv2.floodFill(walls, None, (0, 0), 1)
+    return 1 - walls[1:-1, 1:-1]

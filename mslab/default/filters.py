@@ -1,0 +1,28 @@
+"""Short names for the square-window filters that the default uses on (H, W) maps."""
+
+import cv2
+import numpy as np
+
+from mslab.equations import Array
+
+
+def local_mean(x: Array, size: int) -> Array:
+    return cv2.blur(x, (size, size))
+
+
+def local_max(x: Array, size: int) -> Array:
+    return cv2.dilate(x, np.ones((size, size), np.uint8))
+
+
+def local_min(x: Array, size: int) -> Array:
+    return cv2.erode(x, np.ones((size, size), np.uint8))
+
+
+def local_dot(p: Array, q: Array, size: int) -> Array:
+    """The mean over a window of the dot product of two (2, H, W) gradient fields."""
+    return local_mean(p[0] * q[0] + p[1] * q[1], size)
+
+
+def gradient(x: Array) -> Array:
+    """Sobel's (2, H, W) gradient, which smooths where D does not."""
+    return np.stack([cv2.Sobel(x, -1, 1, 0, scale=1 / 8), cv2.Sobel(x, -1, 0, 1, scale=1 / 8)])

@@ -1,0 +1,94 @@
+"""How the default learns its background: the start, v, and the slow updates."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import compress
+from math import ceil
+
+import numpy as np
+
+from mslab.default import cues, recovery
+from mslab.default.filters import local_max, local_mean, local_min
+from mslab.equations import Array
+from mslab.modsm import grassmann, paper
+from mslab.modsm.frame import Frame, Model, Observation
+from mslab.modsm.method import Method
+
+SAMPLES = 33  # training frames that are used, evenly spread
+
+
+def clean_start(training: Sequence[Observation], method: Method) -> Model:
+    """Learn from training frames that have objects in them, by leaving the objects out."""
+    O = comparable([seen.o for seen in training[:: ceil(len(training) / SAMPLES)]])
+    median = _median(O)
+    R = O - median
+    spread = robust_variance(R)
+    z2 = (R**2 / (spread + cues.noise_floor(median))).sum(axis=1).clip(0, 30)
+    empty = np.stack([local_max(local_mean(z, 5), 3) < 9 for z in z2])[:, None]
+    count = empty.sum(axis=0, dtype=np.float32) + 1  # the median and its spread count as one frame
+    offset = (R * empty).sum(axis=0) / count
+    X = ((R - offset) * empty).reshape(len(O), -1)
+    U = np.asfortranarray(np.linalg.svd(X.T, full_matrices=False)[0][:, : method.rank])
+    misfit = (X - X @ U @ U.T).reshape(O.shape) * empty
+    variance = ((misfit**2).sum(axis=0) + spread) / count
+    return Model(median + offset, U, variance, beta=method.beta_scale)
+
+
+def comparable(frames: list[Array]) -> Array:
+    """The frames at one brightness and in register, less the blank and the faded ones."""
+    detail = np.array([np.subtract(*np.quantile(o[0, ::2, ::2], [0.75, 0.25])) for o in frames])
+    frames = list(compress(frames, detail >= np.quantile(detail, 0.75) / 2))
+    middle = _median(np.stack([o[0] for o in frames]))
+    frames = [o / recovery.common_gain(o[0], middle) for o in frames]
+    return np.stack([np.roll(o, recovery.displacement(middle, o[0]), (1, 2)) for o in frames])
+
+
+def robust_variance(R: Array) -> Array:
+    """The variance of residuals (frames, planes, H, W), as it would be without the objects.
+
+    A median ignores what passes. An object that lingers inflates it, but only in a patch, and
+    hardly from one frame to the next; water and leaves fill a region, and flicker.
+    """
+    lasting = (1.5 * _median(np.abs(R))) ** 2  # for Gaussian noise, sigma is 1.5 such medians
+    flicker = _median(np.abs(R - np.roll(R, 1, axis=0))) ** 2
+    regions = [local_max(local_min(local_mean(plane, 5), 15), 15) for plane in lasting]
+    return np.maximum(regions, [local_mean(plane, 5) for plane in flicker])
+
+
+def _median(stack: Array) -> Array:
+    return np.sort(stack, axis=0)[(len(stack) - 1) // 2]  # far quicker than np.median
+
+
+def weighted_projection(frame: Frame) -> Array:
+    """v by weighted least squares, in which noisy pixels and large residuals count little.
+
+    Under the last frame's objects the mean stands in for the picture. That keeps v small when
+    the pixels that would decide it are hidden.
+    """
+    free = local_min(frame.previous_b, 5)
+    o = free * (frame.o - frame.model.mean)
+    weights = (free + 0.1) / (16 * cues.noise(frame) + o**2)
+    return grassmann.weighted_coefficients(frame.model.U, o.ravel(), weights.ravel())
+
+
+def surely_background(b: Array) -> Array:
+    """1 at least two pixels from any object, else 0: an outline is never exact."""
+    return local_min((b > 0.5).astype(np.float32), 5)
+
+
+def U_step(frame: Frame, b: Array, method: Method) -> Model:
+    """The paper's step (24), kept clear of outlines."""
+    return paper.U_step(frame, surely_background(b), method)
+
+
+def mean_step(frame: Frame, b: Array, method: Method) -> Model:
+    """A running average of the frames, wherever they show background."""
+    mean = frame.model.mean
+    return replace(frame.model, mean=mean + method.eta * surely_background(b) * (frame.o - mean))
+
+
+def noise_step(frame: Frame, b: Array, method: Method) -> Model:
+    """A running average of squared residuals, capped so that a missed object adds little."""
+    variance, rate = frame.model.variance, min(2 * method.eta, 1) * surely_background(b)
+    seen = np.minimum(frame.residual**2, 9 * cues.noise(frame))
+    return replace(frame.model, variance=variance + rate * (seen - variance))

@@ -1,5 +1,0 @@
-"""The method that runs when none is named."""
-
-from mslab.modsm.paper import MODSM
-
-DEFAULT = MODSM
