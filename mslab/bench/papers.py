@@ -14,11 +14,11 @@ from mslab.bench.baselines import BASELINES, Frames, OpenCV
 from mslab.bench.comparing import Runner
 from mslab.bench.results import Comparison, save_csv
 from mslab.data.video import find_sequences
+from mslab.default import DEFAULT
 from mslab.equations import Array
 from mslab.errors import InputError
 from mslab.modsm import paper
 from mslab.modsm.cut import exact_cut
-from mslab.modsm.default import DEFAULT
 from mslab.modsm.frame import Frame
 from mslab.modsm.terms import PixelCost
 

@@ -21,8 +21,9 @@ DEFAULT = Method(
     solver=ADMM(mu=0.65, a=1, iterations=6, warm=True, trace=False),
     saliency=rbd,  # no term here reads it, so it is computed only for those who ask
     planes=cues.luma_chroma,
+    picture=cues.picture,
     start=learning.clean_start,
-    adjustments=(recovery.camera, recovery.exposure),
+    adjustments=(recovery.blackout, recovery.camera, recovery.exposure),
     v_step=learning.weighted_projection,
     updates=(
         learning.U_step,

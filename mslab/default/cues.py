@@ -19,6 +19,10 @@ def luma_chroma(image: Array) -> Array:
     return (YCBCR @ image.reshape(-1, 3).T).reshape(3, *image.shape[:2])
 
 
+def picture(o: Array) -> Array:
+    return o.transpose(1, 2, 0) @ np.linalg.inv(YCBCR).T
+
+
 def saturate(x: Array, half: float | Array) -> Array:
     """Rises from 0 towards 1, and is 1/2 at ``half``."""
     return x / (x + half)

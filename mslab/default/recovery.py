@@ -12,12 +12,23 @@ from mslab.modsm.frame import Frame, Model
 from mslab.modsm.method import Method
 
 
+def is_black(y: Array) -> bool:
+    return bool(local_mean(y, 3).max() < 0.04)
+
+
+def blackout(frame: Frame) -> Frame:
+    """A black frame shows nothing, so the background stands in for it."""
+    if not is_black(frame.o[0]):
+        return frame
+    return replace(frame, seen=replace(frame.seen, o=frame.model.mean))
+
+
 def displacement(y: Array, reference: Array) -> tuple[int, int]:
     """The whole pixels (down, right) by which to roll ``reference`` so that it matches ``y``."""
 
     def misfit(
         shift: tuple[int, int],
-    ) -> float:  # capped, so that area counts and contrast does not
+    ) -> float:  # capped: area counts, contrast does not
         return float(np.minimum(np.abs(np.roll(reference, shift, (0, 1)) - y), 0.08).mean())
 
     (right, down), _ = cv2.phaseCorrelate(reference, y)
@@ -44,12 +55,10 @@ def camera(frame: Frame) -> Frame:
 
 def common_gain(y: Array, reference: Array, free: Array | bool = True) -> float:
     """The median ratio of brightness over pixels that are ``free``, and neither black nor white."""
-    usable = (free & (np.minimum(y, reference) > 0.02) & (np.maximum(y, reference) < 0.97))[
-        ::3, ::3
-    ]
+    usable = free & (np.minimum(y, reference) > 0.02) & (np.maximum(y, reference) < 0.97)
     if usable.mean() < 0.1:
         return 1.0
-    return float(np.median(y[::3, ::3][usable] / reference[::3, ::3][usable]))
+    return float(np.median(y[usable][::7] / reference[usable][::7]))
 
 
 def exposure(frame: Frame) -> Frame:
@@ -78,7 +87,7 @@ def ghostly(frame: Frame, found: Array) -> Array:
         steps = np.stack([(local_max(p, 3) - local_min(p, 3)).take(outline) for p in planes])
         return np.bincount(regions.take(outline), np.sqrt(cues.contrast(steps)), count)
 
-    return (sharpness(frame.o) < 0.9 * sharpness(frame.background)).take(regions)
+    return (sharpness(frame.o) < 0.9 * sharpness(frame.background)).take(np.asarray(regions, int))
 
 
 def ghosts(frame: Frame, b: Array, method: Method) -> Model:
@@ -110,7 +119,18 @@ def relight(frame: Frame, b: Array, method: Method) -> Model:
 
 
 def restart(frame: Frame, b: Array, method: Method) -> Model:
-    """Take the frame as it is, after ten frames with foreground in nearly every part of it."""
-    tiles = cv2.resize(b, (4, 4), interpolation=cv2.INTER_AREA) < 0.8
-    lost = frame.memory["lost"] = frame.memory.get("lost", 0) + 1 if tiles.sum() >= 14 else 0
-    return absorb(frame, np.array(lost >= 10))
+    """Start again after ten frames with foreground nearly everywhere, as after a cut.
+
+    The frame serves as the background until there are enough new frames to train on.
+    """
+    memory = frame.memory
+    everywhere = np.sum(cv2.resize(b, (4, 4), interpolation=cv2.INTER_AREA) < 0.8) >= 14
+    memory["lost"] = memory.get("lost", 0) + 1 if everywhere else 0
+    if memory["lost"] >= 10 or (everywhere and is_black(frame.model.mean[0])):
+        memory["training"] = []
+        return absorb(frame, np.array(True))
+    if "training" in memory:
+        memory["training"].append(frame.seen)
+        if len(memory["training"]) >= method.training / 2:
+            return method.start(memory.pop("training"), method)
+    return frame.model

@@ -28,12 +28,12 @@ class Result:
     problem: Problem
     solution: Solution
     size: tuple[int, ...]
-    t: float
+    method: Method
 
     @cached_property
     def mask(self) -> Array:
         """True on moving objects. b is enlarged before the threshold, so outlines stay smooth."""
-        return foreground(resize(self.b, self.size), self.t)
+        return foreground(resize(self.b, self.size), self.method.t)
 
     @property
     def index(self) -> int:
@@ -54,8 +54,7 @@ class Result:
     @property
     def background(self) -> Array:
         """The model's picture of the empty scene: RGB, or grey for a grey method."""
-        planes = self.frame.background.clip(0, 1)
-        return planes[0] if len(planes) == 1 else planes.transpose(1, 2, 0)
+        return self.method.picture(self.frame.background).clip(0, 1)
 
 
 @dataclass(frozen=True)
@@ -84,7 +83,7 @@ class Detector:
             b = checked_output(solution.b, frame.shape, "the solver")
             for update in method.updates:  # line 14
                 model = update(frame.given(model), b, method)
-            yield Result(frame, problem, solution, size, method.t)  # line 15
+            yield Result(frame, problem, solution, size, method)  # line 15
 
     def _observe(self, frame: Array, memory: dict[Any, Any]) -> Observation:
         method = self.method

@@ -36,6 +36,7 @@ class Method:
     solver: Callable[[Problem], Solution]
     saliency: Callable[..., Array]  # image -> map, or (image, memory) -> map
     planes: Callable[[Array], Array]  # image -> o
+    picture: Callable[[Array], Array]  # o -> image, to show the background
     start: Callable[[Sequence[Observation], "Method"], Model]
     v_step: Callable[[Frame], Array]
     updates: tuple[Update, ...]  # run in turn once b is known: the U-step, the noise scale, ...

@@ -26,6 +26,11 @@ def grey(image: Array) -> Array:
     return frames.to_grey(image)[None]
 
 
+def picture(o: Array) -> Array:
+    """Either kind of planes as an image again."""
+    return o[0] if len(o) == 1 else o.transpose(1, 2, 0)
+
+
 def svd_start(training: Sequence[Observation], method: Method) -> Model:
     """Lines 2 and 3: U from the SVD of the training frames, and the weights from Table III.
 
@@ -90,6 +95,7 @@ def paper_method(name: str, *terms: Term) -> Method:
         solver=ADMM(),
         saliency=rbd,
         planes=colour,
+        picture=picture,
         start=svd_start,
         v_step=projection,
         updates=(U_step,),
