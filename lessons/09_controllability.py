@@ -533,7 +533,9 @@ counting.check(largest_rank)
 # difference of the two has lower degree, so it is zero, and the characteristic polynomial is
 # $1 + \lambda + \dots + \lambda^{\tau-1} = (\lambda^\tau - 1)/(\lambda - 1)$. ∎
 #
-# That is the ring of eigenvalues at the end of lesson 8, too. It says nothing about the video.
+# That is the ring of eigenvalues at the end of lesson 8, too. It says nothing about the video. (A
+# clip that repeats frames can escape the claim, since its buffer spans fewer than ten dimensions.
+# Its $B$ then describes the stutter.)
 #
 # How could anyone miss this? Because a computer does not return 0. Here is the fit on random
 # frames, written the plain way:
@@ -763,12 +765,12 @@ def ablation(name, heights):
 course.show(*(ablation(name, h) for name, h in scores.items() if np.isfinite(h["the mean"])))
 
 # %% [markdown]
-# The first two bars are equal, as we proved. The next three use a $Q$ that is not zero, and on the
-# generated scenes they move the score by less than a point, for better in one and for worse in the
-# other. Smoothing helps in both. Sharpness does harm with the still camera, and good in the
-# tracking shot. Two short clips prove little, but the 18 real clips of the paper's benchmark say
-# the same about controllability: see `docs/results.md` in the project. As we read it, the method
-# works, but not for the reason in its title.
+# The first two bars are equal, as we proved, unless your clip repeats frames. The next three use a
+# $Q$ that is not zero, and on the generated scenes they move the score by less than a point, for
+# better in one and for worse in the other. Smoothing helps in both. Sharpness does harm with the
+# still camera, and good in the tracking shot. Two short clips prove little, but the 18 real clips
+# of the paper's benchmark say the same about controllability: see `docs/results.md` in the project.
+# As we read it, the method works, but not for the reason in its title.
 #
 # ## Where it breaks
 #
