@@ -1,7 +1,15 @@
 """The SC paper: dynamic textures, controllability, and maps of salient motion."""
 
 from mslab.motion.default import DEFAULT
-from mslab.motion.detector import MotionDetector, MotionResult, motion_saliency
+from mslab.motion.detector import MotionDetector, MotionResult, combined_saliency, motion_saliency
 from mslab.motion.method import SC, MotionMethod
 
-__all__ = ["DEFAULT", "SC", "MotionDetector", "MotionMethod", "MotionResult", "motion_saliency"]
+__all__ = [
+    "DEFAULT",
+    "SC",
+    "MotionDetector",
+    "MotionMethod",
+    "MotionResult",
+    "combined_saliency",
+    "motion_saliency",
+]

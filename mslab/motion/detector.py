@@ -15,6 +15,7 @@ from mslab.frames import checked, resize, to_float, to_grey, to_rgb, working_siz
 from mslab.motion.default import DEFAULT
 from mslab.motion.maps import importance_map
 from mslab.motion.method import MotionMethod, View, name_of
+from mslab.saliency import rbd
 
 KEPT_PIXELS = 1280 * 720  # the first frames wait for the buffer to fill: too heavy in 4K
 
@@ -117,3 +118,10 @@ def motion_saliency(image: Array, memory: dict[Any, Any], method: MotionMethod =
     buffer = memory.setdefault((motion_saliency, id(method)), FrameBuffer(method))
     buffer.push(image)
     return resize(score(buffer.view(-1))[1], image.shape).clip(0, 1)
+
+
+def combined_saliency(
+    image: Array, memory: dict[Any, Any], method: MotionMethod = DEFAULT
+) -> Array:
+    """The mean of the motion map and RBD's. A product would lose an object that either misses."""
+    return (motion_saliency(image, memory, method) + rbd(image)) / 2
