@@ -378,7 +378,7 @@ course.explore(
 # **control**: the same term with $s$ replaced by its mean.
 
 # %%
-sample = range(len(clip) // 2, len(clip), 6)
+sample = clip.labelled[len(clip.labelled) // 2 :: 6]  # some frames of the second half
 
 
 def score(alpha, lam, see=lambda s: s):
@@ -386,7 +386,7 @@ def score(alpha, lam, see=lambda s: s):
     return clip.counts({k: minimum_cut(g[k], lam) < 0.5 for k in sample}).f1
 
 
-if set(sample) & set(clip.labelled):
+if sample:
     scores = {
         "reconstruction and sparsity": score(0, 0),
         "+ connectivity": score(0, lam0),

@@ -533,9 +533,9 @@ step = c_step if shrinking.verdict.runs else admm.c_step
 mine = method.replace(solver=ADMM(c_step=step))
 try:
     my_b = [result.b for result in mslab.Detector(mine).run(clip.frames)]
-except InputError as error:  # a wrong step can overflow
+except InputError:
     my_b = [np.ones(clip.size)] * len(clip)
-    print(error)
+    print("With this c-step the solver overflowed, so its masks below are empty.")
 
 
 # %% tags=["hide"]
