@@ -89,8 +89,8 @@ mslab.explain("MODSM", 30)
 
 # %% [markdown]
 # So $\hat\sigma^2$ is simply the mean of $e_i$ over the training pixels. The division by $N$
-# matters. As printed, (30) is the error of a *whole frame*, some 20,000 times as large, and no
-# single pixel would ever be foreground.
+# matters. As printed, (30) is the error of a *whole frame*, $N$ times as large, and hardly any
+# single pixel could ever be foreground.
 #
 # Where does 4.5 come from? Suppose that a background pixel's residual $r$ is Gaussian with
 # variance $\sigma^2$. The classical rule rejects it beyond three standard deviations, and
@@ -245,8 +245,8 @@ mslab.explain(parameters.alpha_rule)
 # best. We can still check its units. $\alpha$ is added to squared intensities, but the first
 # argument is proportional to $\hat\sigma$, not $\hat\sigma^2$, so this reading presumes
 # intensities in $[0, 1]$. The cap is $6.5\beta \approx 29\hat\sigma^2$, which is the smaller of the
-# two whenever the noise is low. On clean video, then, $\alpha = 6.5\beta$, and the guess does not
-# matter.
+# two when the noise is low enough. There $\alpha = 6.5\beta$, and the guess does not matter. On
+# noisier video it does, and $\alpha$ can fall to about $\beta$.
 #
 # ## Algorithm 1 in two cells
 #

@@ -28,7 +28,26 @@ clip
 # ## Where we are going
 #
 # MODSM takes a shadow for a part of the person. We shall write a term of a few lines that knows
-# better, and add it without touching the solver. That is possible because, for fixed $U$ and $v$,
+# better.
+
+
+# %% tags=["hide"]
+# Figure: the goal (it holds the answer to exercise 10.1)
+def our_refund(o, u, k_min, *, k_max=1, axis=0, keep=1):
+    k = ((u * o).sum(axis) / ((u * u).sum(axis) + 1e-12)).clip(k_min, k_max)
+    return ((k * u - o) ** 2 - keep * (u - o) ** 2).sum(axis=0) / 2
+
+
+goal = base.with_term(mslab.PixelCost(lambda f: our_refund(f.o, f.background, 0.5) / f.beta))
+shown = results[clip.focus]
+course.show(
+    image(shown.image, "a frame"),
+    clip.alarms(shown.mask, clip.focus, "MODSM"),
+    clip.alarms(mslab.exact_cut(goal.problem(shown.frame)).b < 0.5, clip.focus, "with our term"),
+)
+
+# %% [markdown]
+# We shall add it without touching the solver. That is possible because, for fixed $U$ and $v$,
 # objective (4) has only two kinds of term:
 #
 # $$ \min_{b \in [0,1]^N}\ \sum_k \langle \text{cost}_k,\, b\rangle + \sum_j h_j(K_j b). $$
@@ -102,11 +121,6 @@ course.explore(raised, factor=course.slider("factor on β", 2 ** np.arange(9), 1
 
 # %% tags=["hide"]
 # The check for exercise 10.1 (it holds the answer)
-def our_refund(o, u, k_min, *, k_max=1, axis=0, keep=1):
-    k = ((u * o).sum(axis) / ((u * u).sum(axis) + 1e-12)).clip(k_min, k_max)
-    return ((k * u - o) ** 2 - keep * (u - o) ** 2).sum(axis=0) / 2
-
-
 refunding = Exercise(
     "10.1",
     our_refund,
@@ -363,7 +377,7 @@ def company(mean, weight=10):
 try:
     mslab.check_term(company(lambda b: cv2.blur(b, (3, 3))))
 except mslab.InputError as error:
-    print(error)
+    print(str(error).replace(": ", ":\n").replace("; ", ";\n"))
 
 # %% [markdown]
 # Our argument forgot the border. OpenCV pads a row $b_1, b_2, \dots$ with $b_2$ on the left, so the
