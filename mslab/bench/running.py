@@ -1,6 +1,5 @@
 """One method on one sequence, in one pass: its scores, its curve, its speed and a few pictures."""
 
-import inspect
 import sqlite3
 import time
 import traceback
@@ -118,17 +117,13 @@ def run(name: str, method: Any, video: Video, cache: Path, curve: bool = True) -
             stack.callback(cv2.setNumThreads, cv2.getNumThreads())
             cv2.setNumThreads(1)
             # A source with a memory may read what the method wrote there, so it cannot be shared.
-            if isinstance(method, Method) and not _remembers(method.saliency):
+            if isinstance(method, Method) and not method.remembers:
                 cache.parent.mkdir(parents=True, exist_ok=True)  # on a cluster's other machines
                 store = stack.enter_context(closing(sqlite3.connect(cache, timeout=3600)))
                 method = method.replace(saliency=_shared(method.saliency, store, clock))
             return _score(Run(name, video.name), method, video, clock, curve)
     except Exception as error:
         return failed(name, video.name, error)
-
-
-def _remembers(source: Callable[..., Array]) -> bool:
-    return "memory" in inspect.signature(source).parameters
 
 
 def failed(name: str, sequence: str, error: Exception) -> Run:

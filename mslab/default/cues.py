@@ -55,19 +55,18 @@ def gain(frame: Frame) -> Array:
 
 
 @once_a_frame
-def z2(frame: Frame) -> Array:
+def z2(frame: Frame) -> tuple[Array, Array]:
     """Squared residuals in units of the noise: of luma, and of the chroma that gain leaves."""
-    r = frame.residual.copy()
-    r[1:] = gain(frame).clip(0.5, 1.2) * frame.background[1:] - frame.o[1:]
-    z2 = r * r / noise(frame)
-    z2[1] += z2[2]
-    return z2[:2]
+    r = gain(frame).clip(0.5, 1.2) * frame.background[1:] - frame.o[1:]
+    variance = noise(frame)
+    return frame.residual[0] ** 2 / variance[0], r[0] ** 2 / variance[1] + r[1] ** 2 / variance[2]
 
 
 @once_a_frame
 def surprise(frame: Frame) -> Array:
     """Near 0 within the noise, 1/2 at about three standard deviations, and never above 1."""
-    return saturate(z2(frame).sum(axis=0), SURPRISING)
+    luma, chroma = z2(frame)
+    return saturate(luma + chroma, SURPRISING)
 
 
 def surprise_loss(frame: Frame) -> Array:

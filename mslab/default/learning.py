@@ -65,10 +65,11 @@ def weighted_projection(frame: Frame) -> Array:
     Under the last frame's objects the mean stands in for the picture. That keeps v small when
     the pixels that would decide it are hidden.
     """
-    free = local_min(frame.previous_b, 5)
-    o = free * (frame.o - frame.model.mean)
-    weights = (free + 0.1) / (16 * cues.noise(frame) + o**2)
-    return grassmann.weighted_coefficients(frame.model.U, o.ravel(), weights.ravel())
+    some = slice(None, None, 7)  # a few coefficients do not need every pixel
+    free = np.tile(local_min(frame.previous_b, 5).ravel(), len(frame.o))[some]
+    o = free * frame.centred[some]
+    weights = (free + 0.1) / (16 * cues.noise(frame).ravel()[some] + o**2)
+    return grassmann.weighted_coefficients(frame.model.U[some].copy("F"), o, weights)
 
 
 def surely_background(b: Array) -> Array:
@@ -77,7 +78,9 @@ def surely_background(b: Array) -> Array:
 
 
 def U_step(frame: Frame, b: Array, method: Method) -> Model:
-    """The paper's step (24), kept clear of outlines."""
+    """The paper's step (24), kept clear of outlines. Every fourth frame is often enough."""
+    if frame.index % 4:
+        return frame.model
     return paper.U_step(frame, surely_background(b), method)
 
 

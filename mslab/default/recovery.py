@@ -1,6 +1,7 @@
 """Steps that mend the default's background when it is wrong, faster than learning could."""
 
 from dataclasses import replace
+from functools import cache
 
 import cv2
 import numpy as np
@@ -12,28 +13,36 @@ from mslab.modsm.frame import Frame, Model
 from mslab.modsm.method import Method
 
 
-def is_black(y: Array) -> bool:
-    return bool(local_mean(y, 3).max() < 0.04)
-
-
 def blackout(frame: Frame) -> Frame:
-    """A black frame shows nothing, so the background stands in for it."""
-    if not is_black(frame.o[0]):
-        return frame
-    return replace(frame, seen=replace(frame.seen, o=frame.model.mean))
+    """Black shows nothing. The model stands in for a black frame, and gives way if it is black."""
+    model = frame.model
+    if local_mean(frame.o[0], 3).max() < 0.04:
+        return replace(frame, seen=replace(frame.seen, o=model.mean))
+    if model.mean[0].max() < 0.04 and np.median(frame.o[0]) > 0.02:
+        frame.memory["training"] = []  # for `restart`
+        return replace(frame, model=replace(model, mean=frame.o))
+    return frame
 
 
 def displacement(y: Array, reference: Array) -> tuple[int, int]:
     """The whole pixels (down, right) by which to roll ``reference`` so that it matches ``y``."""
 
-    def misfit(
-        shift: tuple[int, int],
-    ) -> float:  # capped: area counts, contrast does not
-        return float(np.minimum(np.abs(np.roll(reference, shift, (0, 1)) - y), 0.08).mean())
+    @cache
+    def misfit(shift: tuple[int, int]) -> float:  # capped: area counts, contrast does not
+        moved = np.roll(reference, shift, (0, 1))
+        return float(np.abs(moved[::2] - y[::2]).clip(0, 0.08).sum())
 
+    def around(i: int, j: int) -> list[tuple[int, int]]:
+        return [(i - 1, j), (i + 1, j), (i, j - 1), (i, j + 1)]
+
+    still = misfit((0, 0))
+    if still <= 0.85 * min(map(misfit, around(0, 0))):  # the usual case: already in register
+        return 0, 0
     (right, down), _ = cv2.phaseCorrelate(reference, y)
-    shift = round(np.nan_to_num(down)), round(np.nan_to_num(right))
-    return shift if any(shift) and misfit(shift) < 0.9 * misfit((0, 0)) else (0, 0)
+    best = min([(0, 0), (round(np.nan_to_num(down)), round(np.nan_to_num(right)))], key=misfit)
+    for _ in range(3):  # that guess may be a pixel or two out
+        best = min([best, *around(*best)], key=misfit)
+    return best if misfit(best) < 0.9 * still else (0, 0)
 
 
 def camera(frame: Frame) -> Frame:
@@ -55,10 +64,11 @@ def camera(frame: Frame) -> Frame:
 
 def common_gain(y: Array, reference: Array, free: Array | bool = True) -> float:
     """The median ratio of brightness over pixels that are ``free``, and neither black nor white."""
+    y, reference, free = (np.broadcast_to(x, y.shape)[::3, ::3] for x in (y, reference, free))
     usable = free & (np.minimum(y, reference) > 0.02) & (np.maximum(y, reference) < 0.97)
     if usable.mean() < 0.1:
         return 1.0
-    return float(np.median(y[usable][::7] / reference[usable][::7]))
+    return float(np.median(y[usable] / reference[usable]))
 
 
 def exposure(frame: Frame) -> Frame:
@@ -91,15 +101,17 @@ def ghostly(frame: Frame, found: Array) -> Array:
 
 
 def ghosts(frame: Frame, b: Array, method: Method) -> Model:
-    """Absorb foreground that keeps still: a ghost after 20 frames, anything else after 2000."""
+    """Absorb foreground that keeps still: a ghost after 16 frames, anything else after 1500."""
+    if frame.index % 4:  # every fourth frame is often enough
+        return frame.model
     y, found, memory = frame.o[0], (b < 0.5).astype(np.uint8), frame.memory
     recent = memory.get("recent", y)
-    memory["recent"] = recent + 0.2 * (y - recent)
+    memory["recent"] = (recent + y) / 2
     still = local_mean((y - recent) ** 2 / cues.noise(frame)[0], 3) < 4
     memory["doubtful"] = found & memory.get("doubtful", 0)  # set by `relight`
     rate = np.maximum(ghostly(frame, found) | memory["doubtful"], np.float32(0.01))
-    memory["age"] = found * np.maximum(memory.get("age", 0) + np.where(still, rate, -1), 0)
-    return absorb(frame, local_max(memory["age"], 3) > 20)
+    memory["age"] = found * np.maximum(memory.get("age", 0) + 4 * np.where(still, rate, -1), 0)
+    return absorb(frame, local_max(memory["age"], 3) > 15)
 
 
 def relight(frame: Frame, b: Array, method: Method) -> Model:
@@ -108,25 +120,31 @@ def relight(frame: Frame, b: Array, method: Method) -> Model:
     Objects are left out. One that was not standing there before may be the lamp itself, so it is
     marked as doubtful, and goes like a ghost if it keeps still.
     """
+    presence = frame.memory["presence"] = (frame.memory.get("presence", 0) + 1 - 2 * b).clip(0, 30)
     changed = cues.surprise(frame) > 0.5
     same = cues.correlation(frame)
     if changed.mean() < 0.25 or np.mean(same[changed] > 0.7) < 0.5:
         return frame.model
-    standing = frame.memory.get("age", np.zeros_like(b)) > 0.1
-    kept = local_max((standing | (b < 0.5) & (same < 0.3)).astype(np.uint8), 5)
-    frame.memory["doubtful"] = kept > local_max(standing.astype(np.uint8), 5)
-    return absorb(frame, kept == 0)
+    standing = local_max(presence, 5) > 20  # frames
+    kept = local_max(((b < 0.5) & (standing | (same < 0.3))).astype(np.uint8), 5)
+    frame.memory["doubtful"] = kept > standing
+    # The light behind an object is guessed from the light around it.
+    now, before = (
+        local_mean(y * (kept == 0), 21) + 1e-3 for y in (frame.o[0], frame.background[0].clip(0, 1))
+    )
+    mean = np.where(kept, frame.model.mean * now / before, frame.model.mean - frame.residual)
+    return replace(frame.model, mean=mean)
 
 
 def restart(frame: Frame, b: Array, method: Method) -> Model:
-    """Start again after ten frames with foreground nearly everywhere, as after a cut.
+    """Start again after five frames with foreground nearly everywhere, as after a cut.
 
     The frame serves as the background until there are enough new frames to train on.
     """
     memory = frame.memory
     everywhere = np.sum(cv2.resize(b, (4, 4), interpolation=cv2.INTER_AREA) < 0.8) >= 14
     memory["lost"] = memory.get("lost", 0) + 1 if everywhere else 0
-    if memory["lost"] >= 10 or (everywhere and is_black(frame.model.mean[0])):
+    if memory["lost"] >= 5:
         memory["training"] = []
         return absorb(frame, np.array(True))
     if "training" in memory:

@@ -142,7 +142,7 @@ class ADMM:
     a: float = 1.25
     iterations: int = 30
     tau: float = 1e-6
-    warm: bool = False  # start w at each pixel's own preference, not at 1
+    warm: bool = False  # start w from the sign of the smoothed cost, not at 1
     trace: bool = True  # without it nothing is recorded, and every iteration is run
     snapshots: bool = False
     b_step: Callable[..., Array] = b_step
@@ -157,7 +157,9 @@ class ADMM:
         g, blocks = problem.g, list(problem.blocks.values())
         K = [block.K for block in blocks]
         mu = self.mu or 2 * float(max([problem.beta, *(np.max(block.lam) for block in blocks)]))
-        w, x = (g <= 0).astype(g.dtype) if self.warm else np.ones_like(g), np.zeros_like(g)
+        w, x = np.ones_like(g), np.zeros_like(g)
+        if self.warm:
+            w[solve_normal(g, K) > 0] = 0
         Kw = [K_j.forward(w) for K_j in K]
         y = [np.zeros_like(Kw_j) for Kw_j in Kw]
         values, primal, dual, snapshots = [], [], [], []
@@ -179,7 +181,8 @@ class ADMM:
                 primal.append(_rms(gaps))
                 dual.append(mu * moved)
                 if max(primal[-1], moved) < self.tau:  # b alone (line 13) is not enough
-                    return Solution(b, "converged", values, primal, dual, snapshots)
+                    stop = "converged" if self.a == 1 else "frozen"
+                    return Solution(b, stop, values, primal, dual, snapshots)
             mu = min(mu_step(mu, self.a), 1e12)  # long frozen by then; avoids overflow
         return Solution(b, "iteration limit", values, primal, dual, snapshots)
 

@@ -1,6 +1,5 @@
 """Algorithm 1: frames stream in, and masks stream out."""
 
-import inspect
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
@@ -88,18 +87,21 @@ class Detector:
     def _observe(self, frame: Array, memory: dict[Any, Any]) -> Observation:
         method = self.method
         image = to_rgb(to_float(resize(frame, _size(frame.shape, method.pixels))))
-        remembers = "memory" in inspect.signature(method.saliency).parameters
 
         @cache
         def saliency() -> Array:
             who = f"the saliency source {name_of(method.saliency)!r}"
-            s = method.saliency(image, memory=memory) if remembers else method.saliency(image)
+            s = (
+                method.saliency(image, memory=memory)
+                if method.remembers
+                else method.saliency(image)
+            )
             s = checked_output(s, image.shape[:2], who)
             if s.min() < -1e-3 or s.max() > 1 + 1e-3:
                 raise InputError(f"{who} ranges from {s.min():g} to {s.max():g}: scale to [0, 1]")
             return s.astype(np.float32)
 
-        if remembers:
+        if method.remembers:
             saliency()  # it must see every frame, in order
         return Observation(image, method.planes(image), saliency)
 

@@ -8,12 +8,14 @@ from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property, wraps
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from mslab.equations import Array
 from mslab.saliency import superpixels
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -95,11 +97,11 @@ class Frame:
         return frame
 
 
-def once_a_frame(function: Callable[[Frame], Array]) -> Callable[[Frame], Array]:
+def once_a_frame(function: Callable[[Frame], T]) -> Callable[[Frame], T]:
     """Keep a function's result on the frame, so that several terms can share the work."""
 
     @wraps(function)
-    def shared(frame: Frame) -> Array:
+    def shared(frame: Frame) -> T:
         kept = vars(frame).setdefault("_kept", {})
         if function not in kept:
             kept[function] = function(frame)

@@ -1,8 +1,10 @@
 """A method: one immutable value that says everything about how Algorithm 1 runs."""
 
 import dataclasses
+import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from numbers import Integral, Real
 from typing import Any
 
@@ -59,6 +61,11 @@ class Method:
         names = ["reconstruction", *(term.name for term in self.terms)]
         if twice := [name for name in names if names.count(name) > 1]:
             raise InputError(f"two terms are called {twice[0]!r}: rename one, or use without()")
+
+    @cached_property
+    def remembers(self) -> bool:
+        """Whether the saliency source asks for the run's memory."""
+        return "memory" in inspect.signature(self.saliency).parameters
 
     def replace(self, **changes: Any) -> "Method":
         """The same method with other settings or steps."""

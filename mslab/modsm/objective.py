@@ -111,7 +111,7 @@ class Solution:
     """What a solver for b returns. The lists have one entry an iteration."""
 
     b: Array
-    stop: str  # "converged", "iteration limit" or "exact"
+    stop: str  # "converged", "frozen" (by a growing mu), "iteration limit" or "exact"
     values: list[dict[str, float]] = field(default_factory=list)
     primal: list[float] = field(default_factory=list)  # how far the constraints (6) are broken
     dual: list[float] = field(default_factory=list)  # how far b and c are from optimal

@@ -175,7 +175,7 @@ def test_a_growing_mu_freezes_b_short_of_the_optimum():
     problem = Problem.of(np.full((H, W), 0.005), 0.01)  # every pixel prefers b = 0
     frozen = ADMM(iterations=200, snapshots=True)(problem)
     assert [float(s["mu"]) for s in frozen.snapshots[:3]] == pytest.approx([0.1, 0.125, 0.15625])
-    assert frozen.b.min() > 0.5
+    assert frozen.stop == "frozen" and frozen.b.min() > 0.5
     assert ADMM(a=1, iterations=200)(problem).b.max() == 0
 
 

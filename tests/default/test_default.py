@@ -1,0 +1,143 @@
+"""What the default promises, each on a generated scene."""
+
+import numpy as np
+import pytest
+
+import mslab
+from mslab import DEFAULT, Detector, make_scene
+from mslab.bench.metrics import Counts
+from mslab.default import recovery
+
+SIZE = (72, 96)
+SEEDS = [0, pytest.param(1, marks=pytest.mark.slow), pytest.param(2, marks=pytest.mark.slow)]
+
+
+def masks(frames, method=DEFAULT):
+    return np.array([result.mask for result in Detector(method).run(frames)])
+
+
+def f1(found, truth):
+    counts = Counts()
+    for mask, label in zip(found, truth, strict=True):
+        counts.add(mask, label)
+    return counts.f1
+
+
+def worst_f1(found, truth):
+    return min(f1([a], [b]) for a, b in zip(found, truth, strict=True) if b.mean() > 0.01)
+
+
+def uneven_light(scene, start, low, high):
+    lamp = np.linspace(low, high, scene.frames.shape[2])[:, None]
+    return np.concatenate([scene.frames[:start], scene.frames[start:] * lamp]).clip(0, 255) / 255
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_recovers_from_a_light_switch_within_25_frames(seed):
+    scene = make_scene("light-switch", seed, size=SIZE)
+    after = scene.events["switch"] + 25
+    found = masks(scene.frames)[after:]
+    assert worst_f1(found, scene.masks[after:]) > 0.8
+    assert (found & ~scene.masks[after:]).mean(axis=(1, 2)).max() < 0.02
+
+
+@pytest.mark.parametrize(("low", "high"), [(0.15, 0.7), (0.8, 1.8), (0.3, 0.3)])
+@pytest.mark.slow
+def test_recovers_from_other_changes_of_light(low, high):
+    scene = make_scene("walk", 2, size=SIZE)
+    assert f1(masks(uneven_light(scene, 110, low, high))[135:], scene.masks[135:]) > 0.8
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_keeps_a_person_who_stands_still_for_200_frames(seed):
+    scene = make_scene("stop", seed, size=SIZE)
+    standing = slice(scene.events["stop"], scene.events["go"])
+    assert standing.stop - standing.start >= 200
+    assert worst_f1(masks(scene.frames)[standing], scene.masks[standing]) > 0.85
+
+
+@pytest.mark.slow
+def test_keeps_a_standing_person_through_a_change_of_light():
+    scene = make_scene("stop", size=SIZE)
+    found = masks(uneven_light(scene, 160, 0.4, 1)[:250])
+    assert worst_f1(found[200:], scene.masks[200:250]) > 0.7
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_clears_a_ghost_within_100_frames(seed):
+    scene = make_scene("leave", seed, size=SIZE)
+    assert not masks(scene.frames)[scene.events["leave"] + 100 :].any()
+
+
+@pytest.mark.slow
+def test_without_its_step_the_ghost_stays():
+    assert masks(make_scene("leave", size=SIZE).frames, DEFAULT.without("ghosts"))[-1].mean() > 0.05
+
+
+@pytest.mark.parametrize("noise", [0, 0.01, 0.05])
+def test_reports_nothing_on_an_empty_scene(noise):
+    assert not masks(make_scene("empty", length=120, size=SIZE, noise=noise).frames).any()
+
+
+def test_finds_only_the_people_in_a_scene_without_noise():
+    scene = make_scene("walk", size=SIZE, noise=0)
+    found = masks(scene.frames)
+    assert not found[: scene.events["enter"]].any() and f1(found, scene.masks) > 0.88
+
+
+@pytest.mark.parametrize(
+    ("blank", "fade", "level"),
+    [(10, 0, 0), (0, 40, 0), (60, 25, 0), (120, 0, 0), (120, 30, 0), (5, 30, 1)],
+)
+@pytest.mark.slow
+def test_blank_or_fading_first_frames_do_no_harm(blank, fade, level):
+    scene = make_scene("walk", size=SIZE)
+    shown = np.r_[np.zeros(blank), np.linspace(0, 1, fade)][:, None, None, None]
+    opening = shown * scene.frames[np.arange(len(shown)) % 50] / 255 + (1 - shown) * level
+    found = masks([*opening, *scene.frames])
+    assert f1(found[len(opening) :][20:], scene.masks[20:]) > 0.88
+    assert level == 1 or found[: len(opening) + 20].mean() < 0.002  # a dark opening is quiet too
+
+
+@pytest.mark.slow
+def test_starts_again_after_a_cut_to_another_place():
+    first, second = make_scene("ripples", size=SIZE, length=110), make_scene("walk", 3, size=SIZE)
+    assert f1(masks([*first.frames, *second.frames])[110 + 50 :], second.masks[50:]) > 0.85
+
+
+@pytest.mark.parametrize(
+    ("name", "least"),
+    [
+        ("busy-start", 0.88),
+        ("pan", 0.85),
+        ("shake", 0.85),
+        ("shadow", 0.8),
+        ("foliage", 0.75),
+        ("ripples", 0.75),
+    ],
+)
+@pytest.mark.slow
+def test_scenes(name, least):
+    scene = make_scene(name, 1, size=SIZE)
+    assert f1(masks(scene.frames), scene.masks) > least
+
+
+@pytest.mark.parametrize("shift", [(0, 0), (3, -5), (-1, 0)])
+def test_finds_a_planted_camera_shift_despite_an_object(shift):
+    scene = make_scene("walk")
+    empty, busy = (scene.frames[t, ..., 1] / np.float32(255) for t in (0, 120))
+    moved = busy[10 - shift[0] :, 10 - shift[1] :][:100, :140]
+    assert recovery.displacement(moved, empty[10:110, 10:150]) == shift
+
+
+def test_every_term_and_step_can_be_switched_off():
+    scene = make_scene("busy-start", length=12, size=(36, 48))
+    steps = [step.__name__ for step in DEFAULT.adjustments + DEFAULT.updates]
+    for name in [term.name for term in DEFAULT.terms] + steps:
+        assert masks(scene.frames, DEFAULT.without(name)).any()
+
+
+def test_its_few_iterations_come_close_to_the_exact_cut():
+    results = list(Detector().run(make_scene("busy-start", length=40, size=SIZE).frames))[::8]
+    exact = [mslab.exact_cut(result.problem).b < 0.5 for result in results]
+    assert f1([result.mask for result in results], exact) > 0.96
