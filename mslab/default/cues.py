@@ -82,12 +82,17 @@ def correlation(frame: Frame) -> Array:
     return local_dot(p, q, 5) / (energy + (0.65 * LEVEL) ** 2)
 
 
-def texture(frame: Frame) -> Array:
-    """An object brings edges of its own. A change of light leaves the old pattern showing."""
+@once_a_frame
+def new_edges(frame: Frame) -> Array:
+    """How far the gradients of frame and background differ, as a share of their size."""
     p, q = differences(frame.o[0]), differences(frame.background[0])
     energy = local_mean((p * p + q * q).sum(axis=0), 3)
-    changed = (energy - 2 * local_dot(p, q, 3)) / (energy + 6 * noise(frame)[0])
-    return changed - 0.45 * surprise(frame) * np.maximum(correlation(frame), 0) ** 2
+    return (energy - 2 * local_dot(p, q, 3)) / (energy + 6 * noise(frame)[0])
+
+
+def texture(frame: Frame) -> Array:
+    """An object brings edges of its own. A change of light leaves the old pattern showing."""
+    return new_edges(frame) - 0.45 * surprise(frame) * np.maximum(correlation(frame), 0) ** 2
 
 
 def coverage(frame: Frame) -> Array:

@@ -93,5 +93,5 @@ def mean_step(frame: Frame, b: Array, method: Method) -> Model:
 def noise_step(frame: Frame, b: Array, method: Method) -> Model:
     """A running average of squared residuals, capped so that a missed object adds little."""
     variance, rate = frame.model.variance, min(2 * method.eta, 1) * surely_background(b)
-    seen = np.minimum(frame.residual**2, 9 * cues.noise(frame))
+    seen = np.minimum(frame.residual**2, 7 * cues.noise(frame))
     return replace(frame.model, variance=variance + rate * (seen - variance))

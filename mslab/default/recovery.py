@@ -95,9 +95,11 @@ def ghostly(frame: Frame, found: Array) -> Array:
 
     def sharpness(planes: Array) -> Array:
         steps = np.stack([(local_max(p, 3) - local_min(p, 3)).take(outline) for p in planes])
-        return np.bincount(regions.take(outline), np.sqrt(cues.contrast(steps)), count)
+        return np.sqrt(cues.contrast(steps))
 
-    return (sharpness(frame.o) < 0.9 * sharpness(frame.background)).take(np.asarray(regions, int))
+    # The margin also catches a soft patch of light, whose outline is in neither.
+    votes = sharpness(frame.o) - 0.9 * sharpness(frame.background) - 5 * cues.LEVEL
+    return (np.bincount(regions.take(outline), votes, count) < 0).take(np.asarray(regions, int))
 
 
 def ghosts(frame: Frame, b: Array, method: Method) -> Model:
@@ -114,26 +116,35 @@ def ghosts(frame: Frame, b: Array, method: Method) -> Model:
     return absorb(frame, local_max(memory["age"], 3) > 15)
 
 
-def relight(frame: Frame, b: Array, method: Method) -> Model:
-    """When much of the picture changes but keeps its pattern, take the new light in at once.
-
-    Objects are left out. One that was not standing there before may be the lamp itself, so it is
-    marked as doubtful, and goes like a ghost if it keeps still.
-    """
-    presence = frame.memory["presence"] = (frame.memory.get("presence", 0) + 1 - 2 * b).clip(0, 30)
+def light_changed(frame: Frame) -> bool:
+    """A quarter of the picture is surprising, and most of that has kept its pattern."""
     changed = cues.surprise(frame) > 0.5
-    same = cues.correlation(frame)
-    if changed.mean() < 0.25 or np.mean(same[changed] > 0.7) < 0.5:
+    return bool(changed.mean() > 0.25 and np.mean(cues.correlation(frame)[changed] > 0.7) > 0.5)
+
+
+def relight(frame: Frame, b: Array, method: Method) -> Model:
+    """After a change of light, take in all but the objects, for as long as a lamp needs to settle.
+
+    An object that was not standing there before may be the lamp itself. It is marked as
+    doubtful, and goes like a ghost if it keeps still.
+    """
+    memory = frame.memory
+    if light_changed(frame):
+        memory["settled"] = frame.index + 12
+    if frame.index >= memory.get("settled", 0):
+        memory["presence"] = (memory.get("presence", 0) + 1 - 2 * b).clip(0, 30)
         return frame.model
-    standing = local_max(presence, 5) > 20  # frames
-    kept = local_max(((b < 0.5) & (standing | (same < 0.3))).astype(np.uint8), 5)
-    frame.memory["doubtful"] = kept > standing
-    # The light behind an object is guessed from the light around it.
-    now, before = (
-        local_mean(y * (kept == 0), 21) + 1e-3 for y in (frame.o[0], frame.background[0].clip(0, 1))
+    standing = local_max(memory.get("presence", 0 * b), 5) > 20  # frames
+    edged = (
+        local_max(local_mean(cues.new_edges(frame), 3) * (cues.correlation(frame) < 0.5), 7) > 0.45
     )
-    mean = np.where(kept, frame.model.mean * now / before, frame.model.mean - frame.residual)
-    return replace(frame.model, mean=mean)
+    objects = local_max(((b < 0.5) & (standing | edged)).astype(np.uint8), 5)
+    memory["doubtful"] = objects > standing
+    # The light behind an object is guessed from the light around it.
+    now = local_mean(frame.o[0] * (1 - objects), 21) + 1e-3
+    before = local_mean(frame.background[0].clip(0, 1) * (1 - objects), 21) + 1e-3
+    mean = frame.model.mean
+    return replace(frame.model, mean=np.where(objects, mean * now / before, mean - frame.residual))
 
 
 def restart(frame: Frame, b: Array, method: Method) -> Model:

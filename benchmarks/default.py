@@ -1,0 +1,60 @@
+"""The default on labelled video: each idea switched off in turn, and other starting frames.
+
+python benchmarks/default.py DATA
+"""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+import typer
+from joblib import Parallel, delayed
+from threadpoolctl import threadpool_limits
+
+import mslab
+from mslab import DEFAULT, Method, TotalVariation
+from mslab.bench.metrics import Counts
+from mslab.data.video import Video
+from mslab.modsm import paper
+
+SCENES = ["foliage", "light-switch", "leave", "pan", "shadow"]
+
+
+def variants() -> dict[str, Method]:
+    off = ["texture", "coverage", "shadow", "enclosed", "connectivity", "camera", "exposure"]
+    off += ["U_step", "mean_step", "noise_step", "ghosts", "relight"]
+    methods = {"default": DEFAULT} | {f"no `{name}`": DEFAULT.without(name) for name in off}
+    return methods | {
+        "plain total variation": DEFAULT.without("connectivity").with_term(TotalVariation(0.35)),
+        "v by (25)": DEFAULT.replace(v_step=paper.projection),
+        "rank 0": DEFAULT.replace(rank=0),
+    }
+
+
+def f1(method: Method, video: Video) -> float:
+    cv2.setNumThreads(1)
+    counts = Counts()
+    with threadpool_limits(1):
+        for result in mslab.Detector(method).run(video):
+            if result.index in video.labels:
+                counts.add(result.mask, video.truth(result.index))
+    return counts.f1
+
+
+def main(data: Path, jobs: int = 2, only: list[str] | None = None) -> None:
+    real = [video for video in mslab.find_sequences(data) if video.layout != "ucsd"]
+    videos = real + [mslab.open_video(mslab.make_scene(name, seed=1)) for name in SCENES]
+    rows = {name: (method, 0) for name, method in variants().items()}
+    rows |= {f"first {start} frames cut": (DEFAULT, start) for start in (35, 70)}
+    print("| | **mean of real** |", " | ".join(video.name for video in videos), "|")
+    print("|---" * (len(videos) + 2) + "|")
+    for name in only or rows:
+        method, start = rows[name]
+        runs = (delayed(f1)(method, mslab.open_video(video, start=start)) for video in videos)
+        scores = Parallel(jobs)(runs)
+        cells = " | ".join(f"{score:.2f}" for score in scores)
+        print(f"| {name} | **{np.mean(scores[: len(real)]):.3f}** | {cells} |", flush=True)
+
+
+if __name__ == "__main__":
+    typer.run(main)
