@@ -12,7 +12,7 @@ from joblib import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
 import mslab
-from mslab import DEFAULT, Method, TotalVariation
+from mslab import DEFAULT, Method, PixelCost, TotalVariation
 from mslab.bench.metrics import Counts
 from mslab.data.video import Video
 from mslab.modsm import paper
@@ -24,10 +24,13 @@ def variants() -> dict[str, Method]:
     off = ["texture", "coverage", "shadow", "enclosed", "connectivity", "camera", "exposure"]
     off += ["U_step", "mean_step", "noise_step", "ghosts", "relight"]
     methods = {"default": DEFAULT} | {f"no `{name}`": DEFAULT.without(name) for name in off}
+    salient = DEFAULT.with_term(PixelCost(lambda f: f.saliency - f.saliency.mean(), 0.25))
     return methods | {
         "plain total variation": DEFAULT.without("connectivity").with_term(TotalVariation(0.35)),
         "v by (25)": DEFAULT.replace(v_step=paper.projection),
         "rank 0": DEFAULT.replace(rank=0),
+        "with RBD saliency": salient,
+        "with motion saliency": salient.replace(saliency=mslab.motion.motion_saliency),
     }
 
 
