@@ -9,9 +9,8 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from scipy.sparse import csr_matrix
-from scipy.sparse.csgraph import shortest_path
-from scipy.spatial.distance import cdist
+import scipy  # both load their parts on first use, and not every method needs them
+import skimage
 
 from mslab.equations import Array
 from mslab.frames import to_float, to_rgb
@@ -38,11 +37,11 @@ def to_lab(image: Array) -> Array:
 
 def superpixels(image: Array, count: int = REGIONS) -> Array:
     """SLIC labels 0, 1, ... of about ``count`` compact regions of even colour."""
-    from skimage.segmentation import slic  # slow to import, and not every method needs it
-
     lab = to_lab(image)
     compactness = 20 / max(float(np.ptp(lab)), 1.0)  # slic first scales its input to [0, 1]
-    return slic(lab, count, compactness, max_num_iter=4, convert2lab=False, start_label=0)
+    return skimage.segmentation.slic(
+        lab, count, compactness, max_num_iter=4, convert2lab=False, start_label=0
+    )
 
 
 def region_means(labels: Array, planes: Array) -> Array:
@@ -60,6 +59,10 @@ def region_graph(labels: Array) -> tuple[Array, Array]:
     return touch | touch.T, border
 
 
+def distances(points: Array) -> Array:
+    return np.linalg.norm(points[:, None] - points, axis=2)
+
+
 def similarity(distance: Array, sigma: float) -> Array:
     return np.exp(-(distance**2) / (2 * sigma**2))
 
@@ -73,7 +76,8 @@ def boundary_connectivity(colour_distance: Array, touch: Array, border: Array) -
     """
     linked = touch | np.outer(border, border)  # an object may cut the background in two
     steps = np.maximum(colour_distance - NOISE, 1e-6) * linked  # to SciPy, 0 means no link
-    same_surface = similarity(shortest_path(csr_matrix(steps), "FW"), COLOUR_SIGMA)
+    geodesic = scipy.sparse.csgraph.floyd_warshall(scipy.sparse.csr_matrix(steps))
+    same_surface = similarity(geodesic, COLOUR_SIGMA)
     return same_surface[:, border].sum(axis=1) / np.sqrt(same_surface.sum(axis=1))
 
 
@@ -98,12 +102,12 @@ def rbd_stages(image: Array, regions: int = REGIONS) -> Stages:
     labels = superpixels(image, regions)
     colours = region_means(labels, to_lab(image).transpose(2, 0, 1))
     places = region_means(labels, np.indices(labels.shape)) / labels.shape
-    colour_distance = cdist(colours, colours)
+    colour_distance = distances(colours)
     touch, border = region_graph(labels)
 
     connectivity = boundary_connectivity(colour_distance, touch, border)
     w_bg = 1 - similarity(connectivity, 1.0)
-    w_fg = foreground_weight(colour_distance, cdist(places, places), w_bg)
+    w_fg = foreground_weight(colour_distance, distances(places), w_bg)
 
     two_hops = touch.astype(np.float32) @ touch > 0
     near = touch | two_hops | np.outer(border, border)

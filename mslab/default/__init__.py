@@ -18,7 +18,7 @@ DEFAULT = Method(
         PixelCost(cues.enclosed, 0.5),
         TotalVariation(0.65, cues.colour_edges),
     ),
-    solver=ADMM(mu=0.33, a=1, iterations=5, warm=True, trace=False),
+    solver=ADMM(mu=0.33, a=1, iterations=4, warm=True, trace=False),
     saliency=rbd,  # no term here reads it, so it is computed only for those who ask
     planes=cues.luma_chroma,
     picture=cues.picture,

@@ -19,18 +19,22 @@ SAMPLES = 33  # training frames that are used, evenly spread
 
 def clean_start(training: Sequence[Observation], method: Method) -> Model:
     """Learn from training frames that have objects in them, by leaving the objects out."""
-    O = comparable([seen.o for seen in training[:: ceil(len(training) / SAMPLES)]])
-    median = _median(O)
-    R = O - median
+    R = comparable([seen.o for seen in training[:: ceil(len(training) / SAMPLES)]])
+    median = _median(R)
+    R -= median  # in place, here and below: these frames are most of the memory that a run needs
     spread = robust_variance(R)
-    z2 = (R**2 / (spread + cues.noise_floor(median))).sum(axis=1).clip(0, 30)
+    noise = spread + cues.noise_floor(median)
+    z2 = ((r**2 / noise).sum(axis=0).clip(0, 30) for r in R)
     empty = np.stack([local_max(local_mean(z, 5), 3) < 9 for z in z2])[:, None]
     count = empty.sum(axis=0, dtype=np.float32) + 1  # the median and its spread count as one frame
-    offset = (R * empty).sum(axis=0) / count
-    X = ((R - offset) * empty).reshape(len(O), -1)
-    U = np.asfortranarray(np.linalg.svd(X.T, full_matrices=False)[0][:, : method.rank])
-    misfit = (X - X @ U @ U.T).reshape(O.shape) * empty
-    variance = ((misfit**2).sum(axis=0) + spread) / count
+    offset = R.sum(axis=0, where=empty) / count
+    R -= offset
+    R *= empty
+    X = R.reshape(len(R), -1)
+    V = np.linalg.eigh(X @ X.T)[1][:, ::-1]  # X's singular vectors, from a small matrix
+    U = np.asfortranarray(np.linalg.qr(X.T @ V[:, : method.rank])[0])
+    X -= X @ U @ U.T
+    variance = (np.square(R).sum(axis=0, where=empty) + spread) / count
     return Model(median + offset, U, variance, beta=method.beta_scale)
 
 
@@ -56,7 +60,8 @@ def robust_variance(R: Array) -> Array:
 
 
 def _median(stack: Array) -> Array:
-    return np.sort(stack, axis=0)[(len(stack) - 1) // 2]  # far quicker than np.median
+    """Far quicker than np.median."""
+    return np.sort(stack, axis=0)[(len(stack) - 1) // 2].copy()
 
 
 def weighted_projection(frame: Frame) -> Array:

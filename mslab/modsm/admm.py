@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 from scipy.fft import dctn, idctn
-from scipy.sparse.linalg import LinearOperator, cg
 
 from mslab.equations import Array, equation
 from mslab.errors import InputError
@@ -89,6 +88,8 @@ def solve_normal(rhs: Array, K: Sequence[Operator]) -> Array:
         return rhs / (1 + plain)
     if smooth + plain == len(K):
         return idctn(dctn(rhs) / _eigenvalues(rhs.shape, rhs.dtype, 1 + plain, smooth))
+
+    from scipy.sparse.linalg import LinearOperator, cg  # slow to import, and rarely needed
 
     def apply(w: Array) -> Array:
         image = w.reshape(rhs.shape)
