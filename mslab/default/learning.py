@@ -14,7 +14,7 @@ from mslab.modsm import grassmann, paper
 from mslab.modsm.frame import Frame, Model, Observation
 from mslab.modsm.method import Method
 
-SAMPLES = 33  # training frames that are used, evenly spread
+SAMPLES = 33  # at most this many training frames are used, evenly spread
 
 
 def clean_start(training: Sequence[Observation], method: Method) -> Model:

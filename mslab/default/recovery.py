@@ -135,9 +135,8 @@ def relight(frame: Frame, b: Array, method: Method) -> Model:
         memory["presence"] = (memory.get("presence", 0) + 1 - 2 * b).clip(0, 30)
         return frame.model
     standing = local_max(memory.get("presence", 0 * b), 5) > 20  # frames
-    edged = (
-        local_max(local_mean(cues.new_edges(frame), 3) * (cues.correlation(frame) < 0.5), 7) > 0.45
-    )
+    edges = local_mean(cues.new_edges(frame), 3) * (cues.correlation(frame) < 0.5)
+    edged = local_max(edges, 7) > 0.45
     objects = local_max(((b < 0.5) & (standing | edged)).astype(np.uint8), 5)
     memory["doubtful"] = objects > standing
     # The light behind an object is guessed from the light around it.

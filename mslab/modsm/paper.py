@@ -84,9 +84,11 @@ CONNECTIVITY = TotalVariation(parameters.LAMBDA_PER_BETA)
 def paper_method(name: str, *terms: Term) -> Method:
     r"""The four methods of Table I differ only in what they add to BAL's two terms.
 
-    .. math:: L_b = \sum_i \tfrac12 b_i (U_i v - o_i)^2 + \beta(1 - b_i),\quad
-        L_c = L_b + \lambda\|Db\|_1,\quad L_s = L_b - \alpha\sum_i b_i(1 - s_i),\quad
-        L = L_s + \lambda\|Db\|_1
+    .. math:: \begin{aligned}
+        \text{BAL: } L_b &= \sum_i \tfrac12 b_i (U_i v - o_i)^2 + \beta(1 - b_i) \\
+        \text{ACO: } L_c &= L_b + \lambda\|Db\|_1 \\
+        \text{ASMO: } L_s &= L_b - \alpha\sum_i b_i(1 - s_i) \\
+        \text{MODSM: } L &= L_s + \lambda\|Db\|_1 \end{aligned}
     """
     return Method(
         name,
