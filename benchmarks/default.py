@@ -17,19 +17,20 @@ from mslab.bench.metrics import Counts
 from mslab.data.video import Video
 from mslab.modsm import paper
 
-SCENES = ["foliage", "light-switch", "leave", "pan", "shadow"]
+SCENES = ["light-switch", "leave", "pan"]
 
 
 def variants() -> dict[str, Method]:
-    off = ["texture", "coverage", "shadow", "enclosed", "connectivity", "camera", "exposure"]
+    off = ["shadow", "connectivity", "camera", "exposure"]
     off += ["U_step", "mean_step", "noise_step", "ghosts", "relight"]
     methods = {"default": DEFAULT} | {f"no `{name}`": DEFAULT.without(name) for name in off}
+    for name, fee in [("texture", 0.75), ("coverage", 0.65)]:  # less evidence, a lower fee
+        methods[f"no `{name}`, sparsity {fee}"] = DEFAULT.without(name).with_weight("sparsity", fee)
     salient = DEFAULT.with_term(PixelCost(lambda f: f.saliency - f.saliency.mean(), 0.25))
     return methods | {
         "plain total variation": DEFAULT.without("connectivity").with_term(TotalVariation(0.35)),
         "v by (25)": DEFAULT.replace(v_step=paper.projection),
         "rank 0": DEFAULT.replace(rank=0),
-        "with RBD saliency": salient,
         "with motion saliency": salient.replace(saliency=mslab.motion.motion_saliency),
     }
 
@@ -48,7 +49,7 @@ def main(data: Path, jobs: int = 2, only: list[str] | None = None) -> None:
     real = [video for video in mslab.find_sequences(data) if video.layout != "ucsd"]
     videos = real + [mslab.open_video(mslab.make_scene(name, seed=1)) for name in SCENES]
     rows = {name: (method, 0) for name, method in variants().items()}
-    rows |= {f"first {start} frames cut": (DEFAULT, start) for start in (35, 70)}
+    rows |= {"first 50 frames cut": (DEFAULT, 50)}
     print("| | **mean of real** |", " | ".join(video.name for video in videos), "|")
     print("|---" * (len(videos) + 2) + "|")
     for name in only or rows:

@@ -15,7 +15,6 @@ DEFAULT = Method(
         PixelCost(cues.texture, 0.7),
         PixelCost(cues.coverage, 0.65),
         PixelCost(cues.shadow, 0.33),
-        PixelCost(cues.enclosed, 0.5),
         TotalVariation(0.65, cues.colour_edges),
     ),
     solver=ADMM(mu=0.33, a=1, iterations=4, warm=True, trace=False),

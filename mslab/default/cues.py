@@ -1,6 +1,5 @@
 """The default's terms. Each cue is bounded, so that none can outvote the rest."""
 
-import cv2
 import numpy as np
 
 from mslab.default.filters import gradient, local_dot, local_max, local_mean
@@ -115,10 +114,3 @@ def colour_edges(frame: Frame) -> Array:
     """An outline is six times cheaper along a strong edge of the picture than across a plain."""
     steps = contrast(np.stack([differences(plane) for plane in frame.o]))
     return 1 - 5 / 6 * saturate(steps, (16 * LEVEL) ** 2)
-
-
-def enclosed(frame: Frame) -> Array:
-    """A quiet patch that surprising pixels cut off from the border is part of their object."""
-    walls = np.pad((local_mean(surprise(frame), 3) > 0.6).astype(np.uint8), 1)
-    cv2.floodFill(walls, None, (0, 0), 1)
-    return 1 - walls[1:-1, 1:-1]
