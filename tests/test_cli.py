@@ -48,6 +48,7 @@ def test_detect_scores_the_masks_that_it_saves(mslab):
     code, text = mslab("detect", "seq", "--out", "out", "--training", "10")
     masks = np.array(list(open_video("out/masks")))
     assert code == 0 and masks.shape == (16, 33, 45) and set(np.unique(masks)) == {0, 255}
+    assert record()["format"] == 1
     found, truth = masks[10:] > 0, SCENE.masks[94:]
     f1 = 2 * (found & truth).sum() / (found.sum() + truth.sum())
     assert f1 > 0.5 and f"F1 {f1:.3f}" in text

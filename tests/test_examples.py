@@ -76,7 +76,7 @@ def test_an_outline_is_cheapest_on_an_edge_and_a_flat_picture_has_none(frame):
 
 
 def test_huber_is_scipys(frame):
-    r, delta = np.linalg.norm(frame.residual, axis=0) / 3**0.5, 2 * frame.beta**0.5
+    r, delta = np.linalg.norm(frame.residual, axis=0), 2 * frame.beta**0.5
     assert r.min() < delta < r.max()
     np.testing.assert_allclose(examples.huber(frame), huber(delta, r), rtol=1e-4)
 

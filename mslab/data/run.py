@@ -22,6 +22,8 @@ from mslab.data.video import Video
 from mslab.equations import Array
 from mslab.errors import InputError
 
+FORMAT = 1  # of run.json; raise it when a key goes or changes its meaning
+
 
 class Interrupted(KeyboardInterrupt):
     """A signal asked the run to stop. The argument is its number."""
@@ -116,6 +118,7 @@ def record_run(
 def _beginning(video: Video) -> dict[str, Any]:
     """``run.json`` as it stays if the process is killed."""
     return {
+        "format": FORMAT,
         "version": __version__,
         "complete": False,
         "status": "incomplete",
