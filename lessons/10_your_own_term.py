@@ -572,3 +572,6 @@ table.summary[["precision", "recall", "f1"]].round(2)
 
 # %%
 mslab.explain(examples.colour_edges)
+
+# %% [markdown]
+# Next: [11. Beyond the papers](11_beyond_the_papers.ipynb).

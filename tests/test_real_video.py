@@ -1,0 +1,36 @@
+"""`mslab detect` on the eight labelled sequences, with one setting for all."""
+
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from joblib import Parallel, delayed
+
+import mslab
+
+pytestmark = pytest.mark.slow
+
+
+def scores(data, out, preset):
+    def f1(video):
+        command = ["detect", video.path, "--out", out / video.name, "--preset", preset]
+        subprocess.run([sys.executable, "-m", "mslab.cli", *command], check=True)
+        return video.name, json.loads((out / video.name / "run.json").read_bytes())["scores"]["f1"]
+
+    names = ["Curtain", "highway", "Lobby", "traffic", "canoe", "Bootstrap"]
+    names += ["WavingTrees", "Camouflage"]
+    videos = {video.name: video for video in mslab.find_sequences(data)}
+    return dict(Parallel(2, prefer="threads")(delayed(f1)(videos[name]) for name in names))
+
+
+def test_the_papers_method(data, tmp_path):
+    f1 = scores(data, tmp_path, "paper")
+    assert np.mean(list(f1.values())) >= 0.70, f1
+    assert f1["Curtain"] >= 0.80 and min(f1["WavingTrees"], f1["Camouflage"]) >= 0.90, f1
+
+
+def test_the_default(data, tmp_path):
+    f1 = scores(data, tmp_path, "default")
+    assert np.mean(list(f1.values())) >= 0.90 and min(f1.values()) >= 0.80, f1
