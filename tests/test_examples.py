@@ -100,3 +100,12 @@ def test_the_code_in_the_docs_runs(page, tmp_path, monkeypatch):
             if hasattr(table, "problems"):
                 assert not table.problems
     assert names["table"].summary.f1.max() > 0.7
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("page", ["api.md", "default.md", "motion.md"])
+def test_the_reference_pages_code_runs(page):
+    names = {}
+    for code in re.findall(r"```python\n(.*?)```", (DOCS / page).read_text("utf-8"), re.S):
+        exec(code, names)
+    assert names["result"].index > 70

@@ -12,7 +12,7 @@ from scipy.fft import next_fast_len
 from mslab.default import DEFAULT
 from mslab.equations import Array
 from mslab.errors import InputError
-from mslab.frames import checked, resize, to_float, to_rgb, working_size
+from mslab.frames import checked, resize, to_float, to_rgb, to_uint8, working_size
 from mslab.modsm.frame import Frame, Observation
 from mslab.modsm.method import Method
 from mslab.modsm.objective import Problem, Solution, foreground
@@ -86,7 +86,10 @@ class Detector:
 
     def _observe(self, frame: Array, memory: dict[Any, Any]) -> Observation:
         method = self.method
-        image = to_rgb(to_float(resize(frame, _size(frame.shape, method.pixels))))
+        size = _size(frame.shape, method.pixels)
+        if size != frame.shape[:2]:  # in 8 bits: it is quicker, and every depth then rounds alike
+            frame = resize(to_uint8(frame), size)
+        image = to_rgb(to_float(frame))
 
         @cache
         def saliency() -> Array:

@@ -73,6 +73,13 @@ def test_grey_gives_the_same_as_grey_saved_in_colour(frames, method):
     np.testing.assert_allclose(found.background[0, 0], 0.3, atol=0.05)
 
 
+def test_reduced_frames_do_not_depend_on_depth_or_channels(rng):
+    grey = rng.integers(0, 256, (3, 200, 264), np.uint8)
+    method = QUICK.replace(pixels=24 * 32)
+    for same in grey / 255, np.float32(grey / 255), np.stack([grey] * 3, -1):
+        np.testing.assert_array_equal(last(method, same).image, last(method, grey).image)
+
+
 def test_a_large_frame_is_reduced_and_its_mask_is_not(frames):
     found = last(QUICK.replace(pixels=24 * 32), frames.repeat(5, 1).repeat(5, 2))
     assert (found.b.shape, found.mask.shape) == ((24, 32), (120, 160))
