@@ -335,7 +335,7 @@ course.show([scores, trade] if clip.labelled else "Without ground truth there is
 # %% [markdown]
 # A threshold only trades one kind of error for the other: it moves us *along* a curve in the right
 # panel. To move the curve, a detector has to know something more. (MODSM also sees colour, where
-# our two attempts saw grey. Lesson 7 measures what each ingredient is worth.)
+# our two attempts saw grey. Lesson 7 measures what each of its terms is worth.)
 #
 # ## Four things that we know about video
 #
@@ -347,7 +347,8 @@ course.show([scores, trade] if clip.labelled else "Without ground truth there is
 # | Objects stand out, even in a still picture | a *saliency map* $s$ lowers their price | 6 |
 #
 # MODSM writes all four into one cost, equation (4) of its paper. The unknown $b_i \in [0, 1]$ says
-# how far pixel $i$ is *background*, and $Db$ lists the differences between neighbours:
+# how far pixel $i$ is *background*, and $Db$ lists its differences between neighbours. The columns
+# of $U$ are background pictures, $v$ mixes them, and $U_i v$ is pixel $i$ of the mixture:
 #
 # $$ \min_{b,\,U,\,v}\ \sum_i \Big[
 # \underbrace{\tfrac12 b_i (U_i v - o_i)^2}_{\text{background must fit}}

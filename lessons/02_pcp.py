@@ -91,7 +91,8 @@ course.show(
 # Linear algebra already has a way to find a matrix of low rank near $O$. Write the SVD as
 # $O = \sum_k \sigma_k u_k v_k^T$ with $\sigma_1 \ge \sigma_2 \ge \dots$, and keep the first $r$
 # terms. By the Eckart-Young theorem, no matrix of rank $r$ has a smaller sum of squared errors
-# $\|O - B\|_F^2$. This is principal component analysis.
+# $\|O - B\|_F^2$ (this $F$ is for Frobenius, not foreground). This is principal component
+# analysis.
 #
 # **Predict before you drag:** will the background get cleaner or dirtier as $r$ grows?
 
@@ -321,7 +322,8 @@ mslab.explain(singular_value_threshold)
 # $$ L = \|B\|_* + \lambda\|F\|_1 + \langle Y,\, O - B - F\rangle
 # + \tfrac{\mu}{2}\|O - B - F\|_F^2 . $$
 #
-# Complete the square with $Z = Y/\mu$. The last two terms become
+# Here $\langle Y, X\rangle = \sum_{ij} Y_{ij} X_{ij}$, the dot product of two arrays. Complete the
+# square with $Z = Y/\mu$. The last two terms become
 # $\tfrac\mu2 \|O - B - F + Z\|_F^2 - \tfrac\mu2\|Z\|_F^2$, and the final piece involves neither
 # $B$ nor $F$. Now hold $B$ fixed, and divide by $\mu$. What is left to minimise over $F$ is
 #
@@ -585,8 +587,8 @@ course.explore(harder, name=course.choice("scene", hard), t=course.slider("frame
 # In `stop`, go back to frame 0: the person haunts the spot *before arriving*, because PCP sees all
 # frames at once. That same habit is a strength in `light-switch`, which defeated MODSM in lesson 1
 # and here just adds to the rank, and in `busy-start`, which has no empty frame to learn from. But
-# `ripples` and `pan` are not of low rank: a pattern that *shifts* is a new direction in pixel
-# space at nearly every step. That is too dear for $B$, so it lands in $F$ as false alarms.
+# `ripples` and `pan` need a high rank: a detailed pattern that *shifts* keeps pointing in new
+# directions in pixel space. That is too dear for $B$, so it lands in $F$ as false alarms.
 #
 # Two more limits show in no single picture. PCP needs the whole video before it can answer for
 # the first frame. And if you shuffle the rows of $O$, both norms stay the same, so PCP has no idea

@@ -261,8 +261,9 @@ course.explore(
 #
 # $$ L(b) = N\beta + E(b), \qquad E(b) = \langle g, b\rangle + \lambda \|Db\|_1 . $$
 #
-# The constant changes no decision. A solver never sees the frame, the background or the saliency,
-# only the one picture $g$ and the one number $\lambda$.
+# Here $\langle g, b\rangle = \sum_i g_i b_i$. The constant changes no decision. A solver never
+# sees the frame, the background or the saliency, only the one picture $g$ and the one number
+# $\lambda$.
 #
 # ### Exercise 3.3: the objective
 #
@@ -559,8 +560,8 @@ rescue.check(choice)
 # Raising $\alpha$ turns $g$ into some $g' \le g$. With $\lambda = 0$ that settles it. In general,
 # write the price of a foreground set $F$ as $C(F) = \lambda\,|\partial F| - \sum_F g_i$, where
 # $|\partial F|$ is the length of its outline; this is $E$ less a constant. Let $F$ minimise $C$,
-# and $F'$ minimise $C'$. Checking one pair of neighbours at a time shows that
-# $|\partial(F \cup F')| + |\partial(F \cap F')| \le |\partial F| + |\partial F'|$. Therefore
+# and $F'$ minimise $C'$, the price under $g'$. Checking one pair of neighbours at a time shows
+# that $|\partial(F \cup F')| + |\partial(F \cap F')| \le |\partial F| + |\partial F'|$. Therefore
 #
 # $$ C(F \cup F') + C'(F \cap F') \le C(F) + C'(F') - \sum_{F' \setminus F} (g_i - g'_i) . $$
 #
@@ -604,8 +605,8 @@ course.explore(
 #
 # Two more limits are built into (4). Connectivity charges the same for an outline wherever it runs,
 # even along an obvious edge in the picture, so it trims legs as readily as ripples. And nothing
-# links one frame's mask to the next. Each is one more term, and in lesson 10 you will write such
-# terms yourself. To allow that, the package keeps the terms of (4) apart:
+# links one frame's mask to the next. Each is one more term, and in lesson 10 you will write
+# terms of your own. To allow that, the package keeps the terms of (4) apart:
 
 # %%
 mslab.explain("MODSM", 4)

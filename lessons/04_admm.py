@@ -351,8 +351,8 @@ mslab.explain("MODSM", 11, 12, 13)
 # The paper writes the inverse of this $N \times N$ matrix. For a $160 \times 128$ frame that has
 # 400 million entries, so we look for the eigenvectors instead.
 #
-# Take one row of $n$ pixels. Then $(D^TDw)_j = 2w_j - w_{j-1} - w_{j+1}$, and this holds at the
-# ends too if we mirror them, $w_{-1} = w_0$ and $w_n = w_{n-1}$. Try
+# Take one row of pixels, $j = 0, \dots, n - 1$. Then $(D^TDw)_j = 2w_j - w_{j-1} - w_{j+1}$, at
+# the ends too if we mirror them, $w_{-1} = w_0$ and $w_n = w_{n-1}$. Try
 # $w_j = \cos\omega(j + \tfrac12)$. It is mirrored at the left end for any $\omega$, and at the
 # right end if $\omega = \pi k/n$ for $k = 0, \dots, n - 1$. And since
 # $\cos(\phi - \omega) + \cos(\phi + \omega) = 2\cos\omega\cos\phi$,
@@ -662,8 +662,8 @@ course.explore(
 # With $a = 1$ every $\mu$ gets there in the end, but not equally fast. A stiff spring keeps the
 # copies together and lets them move only slowly; a slack one lets them roam while the prices creep.
 # Multiplying $g$, $\lambda$ and $\mu$ by one factor scales the prices and leaves $b$ as it was, so
-# only the ratio $\mu/\lambda$ can matter, and no fixed number such as 0.1 suits all video. The
-# package's `ADMM(mu=None, a=1)` takes $\mu = 2\lambda$.
+# $\mu$ must follow the size of $g$ and $\lambda$, and no fixed number such as 0.1 suits all video.
+# The package's `ADMM(mu=None, a=1)` takes $\mu = 2\lambda$.
 #
 # Two lines of the paper's Algorithm 1 also need care. Line 12 sets $\mu = 0.1$ *inside* the loop,
 # which would undo (18); the package sets it once for each frame. And line 3 initialises the

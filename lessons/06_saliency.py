@@ -346,10 +346,10 @@ springs.check(settle)
 # It is the linear system above, with $L$ written out.
 
 # %% [markdown]
-# Only constants remain. RBD ties regions up to two steps apart by their likeness in colour, and
-# adds a weak spring between all that touch, which keeps the graph connected. It trusts the
-# background weight five times as much as the other, and pins regions with $C > 3$. At the very end
-# it stretches $s$ to fill $[0, 1]$.
+# Only constants remain. RBD ties regions up to two steps apart, or both on the border, by their
+# likeness in colour. A weak spring between all that touch keeps the graph connected. It trusts the
+# background weight five times as much as the other, and pins regions with $C > 3$ to 0. At the
+# very end it stretches $s$ to fill $[0, 1]$.
 #
 # **Predict before you drag:** what does $s$ become when the springs between neighbours are very
 # stiff?
@@ -451,7 +451,7 @@ coins.check(choice)
 
 # %% [markdown]
 # We learn the background once, and solve a few frames again with each damaged map. The solver is
-# the exact cut of lesson 4, so that we see the objective's doing and not an iteration's. The paper
+# the exact cut of lesson 3, so that we see the objective's doing and not an iteration's. The paper
 # does not say whether it clips the noisy map. We do, since (4) wants $s$ in $[0, 1]$.
 
 # %%

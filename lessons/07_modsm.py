@@ -241,12 +241,13 @@ mslab.explain("MODSM", 31, 32, 33)
 mslab.explain(parameters.alpha_rule)
 
 # %% [markdown]
-# There is nothing to derive here: the authors say that they tried many formulas and kept the
-# best. We can still check its units. $\alpha$ is added to squared intensities, but the first
-# argument is proportional to $\hat\sigma$, not $\hat\sigma^2$, so this reading presumes
-# intensities in $[0, 1]$. The cap is $6.5\beta \approx 29\hat\sigma^2$, which is the smaller of the
-# two when the noise is low enough. There $\alpha = 6.5\beta$, and the guess does not matter. On
-# noisier video it does, and $\alpha$ can fall to about $\beta$.
+# There is nothing to derive here: the authors say that they tried many formulas and kept the best.
+# Our copy of the formula is not legible, so this reading is a guess. We can still check its units.
+# $\alpha$ is added to squared intensities, but the minimum's first argument is proportional to
+# $\hat\sigma$, not $\hat\sigma^2$, so this reading presumes intensities in $[0, 1]$. The cap is
+# $6.5\beta \approx 29\hat\sigma^2$, which is the smaller of the two when the noise is low enough.
+# There $\alpha = 6.5\beta$, and the guess does not matter. On noisier video it does, and $\alpha$
+# can fall to about $\beta$.
 #
 # ## Algorithm 1 in two cells
 #
@@ -350,9 +351,9 @@ placebo.check(choice)
 # cost, so the whole gain is available without a map.
 
 # %% [markdown]
-# Now the experiment, on a few frames that share one background model. We run it under both solvers
-# of lesson 4. Then we give every method the chance to retune, by multiplying $\beta$, and with it
-# $\alpha$ and $\lambda$, by a common factor. Dividing $e$ by that factor has the same minimiser.
+# Now the experiment, on a few frames that share one background model. We run it with the exact cut
+# and with the paper's ADMM. Then we let every method retune, by multiplying $\beta$, $\alpha$ and
+# $\lambda$ by a common factor. Dividing $e$ by that factor has the same minimiser.
 
 
 # %%

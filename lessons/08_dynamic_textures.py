@@ -105,8 +105,8 @@ course.explore(without_dynamics, t=course.slider("frame", range(tau), tau // 6))
 #
 # ## A primer on state space
 #
-# Start with the simplest water there is, one travelling wave. At position $p$ and time $t$, the
-# rule for the cosine of a difference gives
+# Start with the simplest water there is, one travelling wave, of length $2\pi/k$ and period
+# $2\pi/\omega$. At position $p$ and time $t$, the rule for the cosine of a difference gives
 #
 # $$ y_p(t) = \cos(kp - \omega t) = \cos(kp)\,\underbrace{\cos \omega t}_{x_1(t)}
 # + \sin(kp)\,\underbrace{\sin \omega t}_{x_2(t)} . $$
@@ -196,7 +196,7 @@ course.explore(
 # %% [markdown]
 # A spiral into the origin; and with noise, a wave that goes on for ever without repeating. We can
 # say how large it will be. Let the entries of $u(t)$ be independent, with mean 0 and variance 1.
-# The new push is independent of the present state, so their variances add:
+# The new push is independent of the state, so their variances add ($\mathbb E$ is the mean):
 #
 # $$ \mathbb E|z(t+1)|^2 = |\lambda|^2\, \mathbb E|z(t)|^2 + \|f^*B\|^2 . $$
 #
@@ -249,12 +249,13 @@ reading.check(period_and_factor)
 # $$ \begin{aligned} x(t+1) &= Ax(t) + Bu(t), & u(t) &\sim \mathcal N(0, Q), \\
 # y(t) &= Cx(t) + Dv(t), & v(t) &\sim \mathcal N(0, R). \end{aligned} \tag{1} $$
 #
-# The two noises differ in kind. A push $u$ changes the state, so it is remembered. An error $v$
-# spoils one frame and is forgotten. Three things must be settled before we can compute.
+# $\mathcal N(0, Q)$ is Gaussian noise of mean 0 and covariance $Q$. The two noises differ in kind.
+# A push $u$ changes the state, so it is remembered. An error $v$ spoils one frame and is
+# forgotten. Three things must be settled before we can compute.
 #
 # - **The mean is missing.** A stable system driven by noise swings about zero, and pixels do not.
 #   Without a mean, one state must be spent on holding the still scene. We use
-#   $y = \bar y + Cx + v$.
+#   $y = \bar y + Cx + v$, where $\bar y$ is the mean frame.
 # - **The paper never says what $B$ and $D$ are**, and no video can tell. Only the products $Bu$ and
 #   $Dv$ have any effect: double $B$, quarter $Q$, and nothing changes. We take $D = I$, give $u$
 #   the covariance $I$, and from now on call $Q$ the covariance of the whole push $Bu$. So
@@ -571,11 +572,10 @@ course.explore(how_many, states=course.slider("states n", counts, 8), solves=Tru
 
 # %% [markdown]
 # On seen frames the error falls all the way to zero. On the generated water's unseen frames it
-# stops falling at about eight states, and in the end
-# it rises: the later states have memorised accidents. Even at its best the model loses to the
-# dotted line, which merely repeats the last frame. Its guess must be a mixture of the pictures that
-# it has seen, and the water keeps making new ones. **Looking right is much easier than being
-# right.**
+# stops falling at about eight states, and in the end it rises: the later states have memorised
+# accidents. Even at its best the model loses to the dotted line, which merely repeats the last
+# frame. Its guess must be a mixture of the pictures that it has seen, and the water keeps making
+# new ones. **Looking right is much easier than being right.**
 #
 # Before you go on, drag $n$ to the very end and watch the eigenvalues. Does that pattern look like
 # a fact about water? Remember it for the next lesson.

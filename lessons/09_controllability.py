@@ -513,9 +513,8 @@ counting.check(largest_rank)
 #
 # **No room is left for pushes.** The rows of $X_0$ span $n$ dimensions of $\mathbb R^{\tau-1}$. By
 # $WX_0^T = 0$, the rows of $W$ lie in the remaining $\tau - 1 - n$, and $Q$ has the rank of $W$.
-# For
-# $n = \tau - 1$ this means $W = 0$. It is like drawing a line through two points: $A$ has 100
-# entries with which to match 100 numbers. So $Q = 0$, and every root $B$ of $Q$ is 0.
+# For $n = \tau - 1$ this means $W = 0$. It is like drawing a line through two points: at $n = 10$,
+# $A$ has 100 entries to match 100 numbers. So $Q = 0$, and every root $B$ of $Q$ is 0.
 #
 # **Nothing is controllable.** With $B = 0$ we get $\zeta = 0$, $m_{ci} = 0$ and $n_c = 0$, by the
 # printed formula as much as by ours. Hence $x_c = 0$ and $y_c = \bar y$.
@@ -533,9 +532,9 @@ counting.check(largest_rank)
 # difference of the two has lower degree, so it is zero, and the characteristic polynomial is
 # $1 + \lambda + \dots + \lambda^{\tau-1} = (\lambda^\tau - 1)/(\lambda - 1)$. ∎
 #
-# That is the ring of eigenvalues at the end of lesson 8, too. It says nothing about the video. (A
-# clip that repeats frames can escape the claim, since its buffer spans fewer than ten dimensions.
-# Its $B$ then describes the stutter.)
+# That is also the ring of eigenvalues that you saw in lesson 8. It says nothing about the video.
+# (A clip that repeats frames can escape the claim, since its buffer spans fewer than ten
+# dimensions. Its $B$ then describes the stutter.)
 #
 # How could anyone miss this? Because a computer does not return 0. Here is the fit on random
 # frames, written the plain way:

@@ -54,7 +54,7 @@ course.show(
 #
 # | Kind | Speaks of | You supply | In MODSM |
 # |---|---|---|---|
-# | `PixelCost` | one pixel's label | a map; positive favours foreground | all but one term |
+# | `PixelCost` | one pixel's label | a map; positive favours foreground | all but connectivity |
 # | `Penalty` | how labels fit together | a linear $K$, a convex $h$, its prox | connectivity |
 #
 # A cost may depend on the frame in any way at all, because it is a constant while we solve for
@@ -259,7 +259,7 @@ table
 table.disagreement(sequence="camouflage")
 
 # %% [markdown]
-# Read the second table first. The term gains about 0.15 on `shadow`, and the control, with one
+# Read $F_1$ scene by scene. The term gains about 0.15 on `shadow`, and the control, with one
 # $\beta$ for all three scenes, gains little there. But the term also loses some on `ripples`, it
 # ruins `camouflage`, and its mean is *worse* than MODSM's. Had we tested it only on the scene that
 # inspired it, we would have announced a success.
@@ -545,8 +545,8 @@ table.summary[["precision", "recall", "f1"]].round(2)
 # On this scene no source beats the flat map. The scores follow the precision, since every source
 # finds nearly all of the people, and what pays is a high threshold on the leaves. A map that is
 # dark everywhere gives that, while leaves that wave are motion too. One tiny scene at every fifth
-# frame is hard on a motion map, though. `benchmarks/saliency_sources.py`, in mslab's repository,
-# makes this comparison on real video, and `docs/results.md` has the outcome.
+# frame is hard on a motion map, though. `benchmarks/paper.py`, in mslab's repository, tries the
+# last two sources on real video, and `docs/results.md` has the outcome.
 #
 # ## Where the framework ends
 #

@@ -69,7 +69,7 @@ course.show(
 # $$ \frac{r_i^2}{2\sigma_i^2} + \log\big(\sqrt{2\pi}\,\sigma_i\big) > -\log p . $$
 #
 # The logarithm changes slowly, so this is nearly a threshold on $z_i^2 = r_i^2/\sigma_i^2$. It is
-# the paper's test $r_i^2/2 > \beta$ only if **all pixels have the same variance**. A leaf varies
+# the paper's test $r_i^2/2 > \beta$ only if **all pixels have the same variance**. A leaf may vary
 # ten times as much as a wall, so one $\beta$ is too low for the leaf and too high for the wall.
 #
 # Real noise has a second vice: it is not Gaussian. A glint can have $z^2 = 400$, and outvote a
@@ -124,12 +124,14 @@ wall_and_leaf.check(surprises)
 mslab.explain(learning.clean_start)
 
 # %% [markdown]
-# That is enough for a method. Its colour planes are luma and chroma, whose noise is closer to
-# independent than that of red, green and blue. Its $v$ is the weighted fit of lesson 5, and its
-# $\mu$ is fixed, as lesson 4 advised. Besides $U$, it keeps learning the mean and the variance.
+# That is enough for a method. Its planes are luma (brightness) and chroma (two colour
+# differences), whose noise is closer to independent than that of red, green and blue. Its $v$ is a
+# weighted fit, as in lesson 5, and its $\mu$ is fixed, as lesson 4 advised. Besides $U$, it keeps
+# learning the mean and the variance.
 #
-# The loss is at most 0.75, and we set the fee for foreground to about half of that. The same rule
-# will hold as we add evidence: **a pixel is foreground when half of the possible evidence is in.**
+# In place of $e_i$, its loss is $0.4\,S_i$ plus 0.35 times the mean of $S$ nearby. That is at most
+# 0.75, and we set the fee for foreground to about half of it. The same rule will hold as we add
+# evidence: **a pixel is foreground when half of the possible evidence is in.**
 
 
 # %%
@@ -332,8 +334,8 @@ course.explore(
 #
 # The background learns only where $b$ says "background". That protects it from objects, and it is
 # also a deadlock: a background that is wrong makes foreground, which stops it from being mended.
-# No term can break this, and a faster rate only swallows people who stand still. We need steps
-# that ask *why* a region is foreground.
+# A faster rate cannot break this, and lesson 5's floor swallows people who stand still too. We
+# need steps that ask *why* a region is foreground.
 #
 # **Is it the light?** The median of $o_i / u_i$ over the last frame's background is the common
 # gain, and `exposure` multiplies the model by it in every frame. A lamp is not so even. But if a
@@ -480,9 +482,9 @@ for (rung, masks), method in zip(ladder.items(), methods, strict=True):
 #
 # A plain white van parks in front of a fence of black and white stripes, and stays. What happens?
 #
-# - **a**: it stays foreground, like any object that stops.
-# - **b**: it is found, and then soon absorbed into the background.
-# - **c**: it is never found, because it has no texture.
+# - `"a"`: It stays foreground, like any object that stops.
+# - `"b"`: It is found, and then soon absorbed into the background.
+# - `"c"`: It is never found, because it has no texture.
 
 # %% tags=["hide"]
 # The check for exercise 11.4 (it holds the answer)
@@ -516,7 +518,7 @@ parked = [result.mask for result in detector.run(fence.clip(0, 1))]
 course.show(
     image(fence[65], "a white van before a fence"),
     image(parked[65], "mask, 5 frames after it parks"),
-    image(parked[139], "and 80 frames after"),
+    image(parked[139], "and 79 frames after"),
 )
 
 # %% [markdown]
