@@ -31,9 +31,9 @@ def rows(root: Path) -> dict[str, tuple[list[str], list[str], list[str]]]:
     tests, lessons = defaultdict(list), defaultdict(list)
     for path in sorted(root.glob("tests/**/test_*.py"), key=Path.as_posix):
         for node in ast.parse(path.read_text(encoding="utf-8")).body:
-            if isinstance(node, ast.FunctionDef):
-                for tag in {tag for d in node.decorator_list for tag in _mentions(d, "equation")}:
-                    tests[tag].append(f"[{node.name}](../{path.relative_to(root).as_posix()})")
+            name = getattr(node, "name", path.name)  # a mark outside any test covers the file
+            for tag in set(_mentions(node, "equation")):
+                tests[tag].append(f"[{name}](../{path.relative_to(root).as_posix()})")
     for path in lesson_files(root):
         for tag in set(_mentions(ast.parse(path.read_text(encoding="utf-8")), "explain")):
             lessons[tag].append(f"[{int(path.name[:2])}](../notebooks/{path.stem}.ipynb)")

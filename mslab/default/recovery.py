@@ -152,7 +152,7 @@ def restart(frame: Frame, b: Array, method: Method) -> Model:
     The frame serves as the background until there are enough new frames to train on.
     """
     memory = frame.memory
-    everywhere = np.sum(cv2.resize(b, (4, 4), interpolation=cv2.INTER_AREA) < 0.8) >= 14
+    everywhere = np.mean(cv2.resize(b, (8, 8), interpolation=cv2.INTER_AREA) < 0.9) > 0.85
     memory["lost"] = memory.get("lost", 0) + 1 if everywhere else 0
     if memory["lost"] >= 5:
         memory["training"] = []

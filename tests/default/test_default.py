@@ -100,6 +100,16 @@ def test_blank_or_fading_first_frames_do_no_harm(blank, fade, level):
 
 
 @pytest.mark.slow
+def test_an_object_close_to_the_camera_is_not_a_cut(rng):
+    frames = make_scene("empty", length=140, size=SIZE).frames
+    coat = (40, 60, 120) + rng.integers(0, 30, (72, 68, 1))
+    for t in range(105, 140):  # it rises into view, and covers 70% of it
+        rows = min(72, 18 * (t - 104))
+        frames[t, -rows:, 14:82] = coat[:rows]
+    assert masks(frames)[-1, :, 16:80].all()
+
+
+@pytest.mark.slow
 def test_starts_again_after_a_cut_to_another_place():
     first, second = make_scene("ripples", size=SIZE, length=110), make_scene("walk", 3, size=SIZE)
     assert f1(masks([*first.frames, *second.frames])[110 + 50 :], second.masks[50:]) > 0.85

@@ -58,9 +58,11 @@ def test_each_ablation_charges_a_box_what_table_1_says(frames):
         )
 
 
-def test_saliency_only_ever_removes_foreground(frames):
+@pytest.mark.parametrize("pair", [(mslab.BAL, mslab.ASMO), (mslab.ACO, MODSM)])
+def test_saliency_only_ever_removes_foreground(frames, pair):
+    frames[9, :3] += 0.03  # a faint change, where nothing is salient
     frame = last(QUICK, frames).frame
-    plain, salient = (mslab.exact_cut(m.problem(frame)).b for m in (mslab.BAL, mslab.ASMO))
+    plain, salient = (mslab.exact_cut(method.problem(frame)).b for method in pair)
     assert (salient >= plain).all() and salient.sum() > plain.sum()
 
 
