@@ -28,7 +28,7 @@ def test_the_linear_solve_minimises_its_cost(rng):
     w_bg, w_fg, w = rng.random(6), rng.random(6), np.triu(rng.random((6, 6)), 1)
     s = cp.Variable(6)
     pairs = sum(w[i, j] * (s[i] - s[j]) ** 2 for i in range(6) for j in range(i + 1, 6))
-    cp.Problem(cp.Minimize(w_bg @ s**2 + w_fg @ (s - 1) ** 2 + pairs)).solve()
+    cp.Problem(cp.Minimize(w_bg @ s**2 + w_fg @ (s - 1) ** 2 + pairs)).solve(cp.CLARABEL)
     np.testing.assert_allclose(smooth_saliency(w_bg, w_fg, w + w.T), s.value, atol=1e-5)
 
 

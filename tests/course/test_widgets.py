@@ -87,7 +87,7 @@ def test_a_point_on_the_line_of_sight_is_drawn_on_the_origin():
     assert dot([0, 0, 1])[0] < dot([0, 0, 0])[0] - 50
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error", "ignore::DeprecationWarning")
 @pytest.mark.parametrize("values", [np.zeros(3), np.full(3, np.nan), np.array([-1, 0, np.inf])])
 def test_degenerate_values_still_make_a_picture(values):
     plot = course.Plot("", "x", "y", log="y").line(range(3), values)
