@@ -1,8 +1,8 @@
-import cvxpy as cp
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.optimize import minimize
 
 from mslab.saliency import boundary_connectivity, rbd, region_graph, smooth_saliency
 
@@ -26,10 +26,12 @@ def test_boundary_connectivity_counts_tiles_as_one_would_by_hand():
 
 def test_the_linear_solve_minimises_its_cost(rng):
     w_bg, w_fg, w = rng.random(6), rng.random(6), np.triu(rng.random((6, 6)), 1)
-    s = cp.Variable(6)
-    pairs = sum(w[i, j] * (s[i] - s[j]) ** 2 for i in range(6) for j in range(i + 1, 6))
-    cp.Problem(cp.Minimize(w_bg @ s**2 + w_fg @ (s - 1) ** 2 + pairs)).solve(cp.CLARABEL)
-    np.testing.assert_allclose(smooth_saliency(w_bg, w_fg, w + w.T), s.value, atol=1e-5)
+
+    def cost(s):
+        return w_bg @ s**2 + w_fg @ (s - 1) ** 2 + np.sum(w * (s[:, None] - s) ** 2)
+
+    best = minimize(cost, np.zeros(6)).x
+    np.testing.assert_allclose(smooth_saliency(w_bg, w_fg, w + w.T), best, atol=1e-5)
 
 
 @pytest.mark.parametrize("level", [0.0, 0.4, 1.0])
