@@ -64,4 +64,4 @@ def edition(path: Path, *, solved: bool) -> NotebookNode:
 
 
 def as_text(notebook: NotebookNode) -> str:
-    return nbformat.writes(notebook) + "\n"
+    return nbformat.writes(notebook, ensure_ascii=True) + "\n"
