@@ -326,7 +326,7 @@ course.explore(
 
 # %% [markdown]
 # Surprise and coverage light up on both kinds. Under the soft shadow $\rho$ stays near 1, and
-# texture excuses it. Across a thin one $k$ is not constant in any window, so its rim counts as new
+# texture excuses it. Across a thin one, $k$ is not constant in any window, so its rim counts as new
 # edges. The `shadow` cost cannot tell it from dark grey trousers, so a large weight takes the legs
 # too. No cue is safe alone, which is why each is bounded and none has a weight above the fee.
 #

@@ -35,7 +35,9 @@ exercises checked, open the same lessons as notebooks with `mslab lab`.
 def execute(notebook: NotebookNode) -> NotebookNode:
     """Run a notebook in a new kernel and an empty folder. An error in a cell is raised."""
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        client = NotebookClient(notebook, timeout=600, store_widget_state=False)
+        client = NotebookClient(
+            notebook, coalesce_streams=True, timeout=600, store_widget_state=False
+        )
         return client.execute(cwd=folder)
 
 
