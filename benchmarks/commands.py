@@ -39,9 +39,9 @@ def save_1080p(path: Path, length: int) -> None:
 def mog2_ms() -> float:
     cv2.setNumThreads(1)
     model, began = cv2.createBackgroundSubtractorMOG2(), time.process_time()
-    for frame in [*FRAMES] * 5:
+    for frame in [*FRAMES] * 40:  # long enough to average over a busy moment
         model.apply(frame)
-    return 1000 * (time.process_time() - began) / (5 * len(FRAMES))
+    return 1000 * (time.process_time() - began) / (40 * len(FRAMES))
 
 
 def detect(source: Path) -> tuple[float, float, float]:

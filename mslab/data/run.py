@@ -1,5 +1,6 @@
 """Stream a video through a detector into a results folder, and account for how it ended."""
 
+import ctypes
 import platform
 import signal
 import time
@@ -50,6 +51,14 @@ def _polite_signals() -> Iterator[Callable[[], None]]:
             signal.signal(number, handler)
 
 
+def _steady_memory() -> None:
+    """Keep whole frames off glibc's heap, where the holes they leave add hundreds of MB."""
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(-3, 2**21)  # M_MMAP_THRESHOLD: a larger block goes back to the system when freed
+        mallopt(-1, 2**26)  # M_TRIM_THRESHOLD: the detector's small arrays are reused
+
+
 def record_run(
     video: Video,
     detect: Callable[[Iterable[Array]], Iterator[Array]],
@@ -79,6 +88,7 @@ def record_run(
                 raise
             faults.append(error)  # the frames before it get their results first
 
+    _steady_memory()
     cv2.setNumThreads(1)  # the arrays are small: more threads, here or in BLAS, only wait
     bar = tqdm(desc=video.name, total=video.length, unit="frame", leave=False, disable=None)
     with _polite_signals() as check, threadpool_limits(1), bar:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import chain, islice
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -32,7 +33,8 @@ class Result:
     @cached_property
     def mask(self) -> Array:
         """True on moving objects. b is enlarged before the threshold, so outlines stay smooth."""
-        return foreground(resize(self.b, self.size), self.method.t)
+        levels = resize(to_uint8(self.b), self.size)  # in 8 bits: floats are slow at 1080p
+        return foreground(levels, ceil(255 * self.method.t))
 
     @property
     def index(self) -> int:
