@@ -12,9 +12,10 @@ import numpy as np
 from mslab.equations import Array
 from mslab.errors import InputError
 from mslab.frames import checked, resize, to_float, to_grey, to_rgb, working_size
+from mslab.modsm.terms import name_of
 from mslab.motion.default import DEFAULT
 from mslab.motion.maps import importance_map
-from mslab.motion.method import MotionMethod, View, name_of
+from mslab.motion.method import MotionMethod, View
 from mslab.saliency import rbd
 
 KEPT_PIXELS = 1280 * 720  # the first frames wait for the buffer to fill: too heavy in 4K

@@ -10,6 +10,7 @@ import numpy as np
 
 from mslab.equations import Array
 from mslab.errors import InputError
+from mslab.modsm.terms import name_of
 from mslab.motion.camera import aligned_change
 from mslab.motion.control import controlled_output, state_controllability
 from mslab.motion.maps import distance_map, sharpness_map
@@ -121,10 +122,6 @@ class MotionMethod:
             return name_of(value) if callable(value) else np.asarray(value).item()
 
         return {field.name: plain(getattr(self, field.name)) for field in fields(self)}
-
-
-def name_of(function: object) -> str:
-    return getattr(function, "__name__", repr(function))
 
 
 SC = MotionMethod()
